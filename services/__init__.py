@@ -1,0 +1,1 @@
+"""One package a process: subscribe, call the library, publish."""

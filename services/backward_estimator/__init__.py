@@ -1,0 +1,1 @@
+"""Labels finished strides and turns them into training jobs."""

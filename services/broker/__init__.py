@@ -1,0 +1,1 @@
+"""Carries everything that is off the fast path."""

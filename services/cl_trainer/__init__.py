@@ -1,0 +1,1 @@
+"""Fine-tunes the speed model, one job at a time."""

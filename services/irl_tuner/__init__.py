@@ -1,0 +1,1 @@
+"""Tunes the knee, and keeps the wearer's impedance."""

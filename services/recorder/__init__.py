@@ -1,0 +1,1 @@
+"""Writes the bus to MCAP files."""

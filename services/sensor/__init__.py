@@ -1,0 +1,1 @@
+"""Owns the leg: frames out, commands in, and every limit between."""

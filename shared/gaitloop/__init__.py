@@ -1,0 +1,1 @@
+"""The library: everything that two programs, or a notebook, use."""

@@ -1,0 +1,3 @@
+from gaitloop.cli.main import main
+
+main()

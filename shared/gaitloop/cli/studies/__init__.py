@@ -1,0 +1,1 @@
+"""The subcommands of `gaitloop study`, laid out like `commands`."""

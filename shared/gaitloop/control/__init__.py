@@ -1,0 +1,1 @@
+"""Gait phases, impedance, speed scaling and safety."""

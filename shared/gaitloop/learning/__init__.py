@@ -1,0 +1,1 @@
+"""Continual learning of a wearer's speed."""

@@ -1,0 +1,1 @@
+"""One Leg interface: simulated, replayed, and the Open Source Leg."""

@@ -1,0 +1,1 @@
+"""What services say. `topics` lists every message; the other modules define them."""

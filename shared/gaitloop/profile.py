@@ -1,0 +1,50 @@
+"""A wearer, and the folder that keeps what was learned about them."""
+
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from gaitloop.choices import Side
+from gaitloop.errors import InputError
+from gaitloop.files import write_atomically
+
+
+class Wearer(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    format_version: Literal[1] = 1
+    # The id names a folder and Redis keys, so it cannot hold a separator.
+    id: str = Field(pattern=r"^\w[\w.-]{0,63}$")
+    mass_kg: float | None = Field(None, ge=20, le=200)
+    height_m: float | None = Field(None, ge=1.0, le=2.3)
+    side: Side = "right"
+
+
+class Profile:
+    """Each file has one writer: the sensor, the irl-tuner, or the backward-estimator."""
+
+    def __init__(self, profiles_dir: Path, wearer_id: str) -> None:
+        self.wearer_id = Wearer(id=wearer_id).id
+        self.folder = profiles_dir / wearer_id
+        self.wearer_file = self.folder / "wearer.json"
+        self.impedance_file = self.folder / "impedance.json"
+        self.model_file = self.folder / "model.safetensors"
+        self.learning_file = self.folder / "learning.safetensors"
+
+    def load_wearer(self) -> Wearer:
+        """The stored wearer, or a new one of whom only the id is known."""
+        if not self.wearer_file.exists():
+            return Wearer(id=self.wearer_id)
+        try:
+            return Wearer.model_validate_json(self.wearer_file.read_bytes())
+        except ValidationError as error:
+            raise InputError.from_validation(error, str(self.wearer_file)) from None
+
+    def save_wearer(self, wearer: Wearer) -> None:
+        write_atomically(self.wearer_file, wearer.model_dump_json(indent=2).encode())
+
+
+def known_wearers(profiles_dir: Path) -> list[Wearer]:
+    files = sorted(profiles_dir.glob("*/wearer.json"))
+    return [Profile(profiles_dir, file.parent.name).load_wearer() for file in files]

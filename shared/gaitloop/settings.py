@@ -1,0 +1,44 @@
+"""What every service is told at its start, from `GAITLOOP_*` environment variables.
+
+A service with settings of its own declares them beside its code, under a longer prefix.
+"""
+
+import os
+import tempfile
+from pathlib import Path
+
+from pydantic import Field, SecretStr
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from gaitloop.choices import Assist, Labels, Method
+
+DATA_HOME = Path.home() / ".local/share/gaitloop"
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="GAITLOOP_", env_ignore_empty=True)
+
+    source: str = "sim"
+    """`sim`, `osl`, or a recording's path."""
+    wearer: str = "guest"
+    assist: Assist | None = None
+    """None for the leg's own default: `fixed` on a real leg, otherwise `estimate`."""
+    model: Path | None = None
+    """None for the wearer's own model, or else the shipped one."""
+    method: Method = "default"
+    labels: Labels = "imu"
+    balance_lambda: float = Field(0.6, ge=0.1, le=0.9)
+    duration_s: float | None = Field(None, gt=0)
+    lockstep: bool = False
+    """A simulated or replayed leg waits for the services, so a busy machine changes nothing."""
+    pace: float = Field(1.0, gt=0)
+    """How many times faster than real time such a leg may go."""
+
+    run_dir: Path = Path(tempfile.gettempdir(), f"gaitloop-{os.getuid()}")
+    """Holds the `ipc://` sockets; private to its user."""
+    profiles_dir: Path = DATA_HOME / "wearers"
+    out_dir: Path = Path("runs")
+    redis_url: SecretStr | None = None
+    """None for the socket `redis.sock` in `run_dir`."""
+    leg_address: str | None = None
+    """Set only on another host than the leg's."""

@@ -1,0 +1,1 @@
+"""The speed network, its streaming inference and filter, and stride labels."""

@@ -1,0 +1,1 @@
+"""Tuning the knee's impedance toward a target curve."""
