@@ -1,0 +1,45 @@
+"""Strides as plain arrays, for the safetensors files of models, profiles and jobs."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gaitloop.errors import InputError
+from gaitloop.speed.stride import HISTORY, Stride
+
+Arrays = dict[str, NDArray[Any]]
+
+
+def pack_strides(strides: Sequence[Stride], prefix: str) -> Arrays:
+    """Two arrays, named under `prefix`. The channels are for the caller to keep."""
+    facts = [(s.start_s, s.end_s, s.speed_mps, s.speed_sd_mps, len(s.samples)) for s in strides]
+    samples = [stride.samples for stride in strides] or [np.empty((0, 0))]
+    return {
+        f"{prefix}.facts": np.array(facts, np.float64).reshape(-1, 5),
+        f"{prefix}.samples": np.concatenate(samples, dtype=np.float32),
+    }
+
+
+def unpack_strides(
+    arrays: Mapping[str, NDArray[Any]], prefix: str, channels: tuple[str, ...]
+) -> list[Stride]:
+    facts, samples = arrays[f"{prefix}.facts"], arrays[f"{prefix}.samples"]
+    if not len(facts):
+        return []
+    if not (
+        facts.shape[1:] == (5,)
+        and np.isfinite(facts).all()
+        and np.isfinite(samples).all()
+        and facts[:, 4].min() > HISTORY
+        and samples.shape == (facts[:, 4].sum(), len(channels))
+    ):
+        raise InputError("its strides are damaged")
+    pieces = np.split(samples, np.cumsum(facts[:-1, 4]).astype(int))
+    return [
+        Stride(start_s, end_s, speed_mps, speed_sd_mps, channels, piece)
+        for (start_s, end_s, speed_mps, speed_sd_mps, _), piece in zip(
+            facts.tolist(), pieces, strict=True
+        )
+    ]
