@@ -7,6 +7,9 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from pydantic import ValidationError
 
+REFUSED_EXIT_CODE = 2
+"""Of a service that ends on an InputError, which starting it again would not mend."""
+
 
 class InputError(ValueError):
     """Something a user gave or asked for is refused. One line: what, where, and what to do."""

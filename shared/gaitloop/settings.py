@@ -34,6 +34,11 @@ class Settings(BaseSettings):
     pace: float = Field(1.0, gt=0)
     """How many times faster than real time such a leg may go."""
 
+    cpu: int | None = None
+    """The one core to run on."""
+    priority: int | None = Field(None, ge=1, le=99)
+    """Real-time priority, with locked memory, where the system grants them."""
+
     run_dir: Path = Path(tempfile.gettempdir(), f"gaitloop-{os.getuid()}")
     """Holds the `ipc://` sockets; private to its user."""
     profiles_dir: Path = DATA_HOME / "wearers"

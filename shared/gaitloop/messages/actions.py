@@ -4,10 +4,9 @@ from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field
 
-from gaitloop.choices import Assist, Joint, Method
+from gaitloop.choices import Assist, Joint, Method, Side
 from gaitloop.control.impedance import Offset, Phase
 from gaitloop.messages.base import Message, Strict
-from gaitloop.profile import Wearer
 
 
 class Action(Strict):
@@ -43,10 +42,13 @@ class DriveBelt(LegAction):
 
 
 class ChooseWearer(LegAction):
-    """Fields left unset keep their stored values."""
+    """Creates the wearer if they are new. Fields left as None keep their stored values."""
 
     kind: Literal["wearer"] = "wearer"
-    wearer: Wearer
+    id: str
+    mass_kg: float | None = None
+    height_m: float | None = None
+    side: Side | None = None
 
 
 class RecorderAction(Action):
