@@ -1,0 +1,1 @@
+"""A simulated wearer on a treadmill."""
