@@ -1,0 +1,62 @@
+"""Arrow arrays as numbers. A cell that holds none becomes NaN."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from gaitloop.recordings.formats.table import Numbers
+
+MAX_GARBLED_SHARE = 0.01
+
+
+@dataclass
+class Garbled:
+    """Cells with digits that are no number. A few are glitches; many are another notation."""
+
+    count: int = 0
+    example: str = ""
+
+    def add(self, cells: pa.Array, values: Numbers) -> None:
+        for cell in cells.filter(pa.array(np.isnan(values))).to_pylist():
+            if cell and not cell.startswith("#") and any(map(str.isdigit, cell)):
+                self.count += 1
+                self.example = self.example or cell
+
+    def fault(self, rows: int) -> str:
+        if self.count <= max(2, MAX_GARBLED_SHARE * rows):
+            return ""
+        return f"{self.count} cells such as {self.example[:40]!r} are not plain numbers"
+
+
+def to_numpy(cells: pa.Array) -> Numbers:
+    """Floats without nulls are viewed in place: Arrow's own way there imports pandas."""
+    return cells.to_numpy(zero_copy_only=False) if cells.null_count else np.from_dlpack(cells)
+
+
+def parse_numbers(cells: pa.Array, decimal: str, garbled: Garbled) -> Numbers:
+    import pyarrow.compute as pc
+
+    if decimal == ".":
+        try:
+            return to_numpy(cells.cast(pa.float64()))
+        except pa.ArrowInvalid:
+            pass
+    text = pc.replace_substring(pc.utf8_trim_whitespace(cells), "\N{MINUS SIGN}", "-")
+    number = rf"^[-+]?(\d+[{decimal}]?\d*|[{decimal}]\d+)([eE][-+]?\d+)?$"
+    text = pc.if_else(pc.match_substring_regex(text, number), text, None)
+    values = to_numpy(pc.replace_substring(text, decimal, ".").cast(pa.float64()))
+    garbled.add(cells, values)
+    return values
+
+
+def clock_seconds(cells: pa.Array, garbled: Garbled) -> Numbers:
+    """ISO 8601 dates as Unix seconds, and bare times of day as seconds since midnight."""
+    import pandas as pd
+
+    text = cells.to_pandas().str.strip().str.replace(",", ".")
+    dated = text.where(~text.str.match(r"\d\d?:", na=False), "1970-01-01 " + text)
+    stamps = pd.to_datetime(dated, format="ISO8601", errors="coerce", utc=True)
+    values = ((stamps - pd.Timestamp(0, tz="UTC")) / pd.Timedelta(seconds=1)).to_numpy(float)
+    garbled.add(cells, values)
+    return values

@@ -1,0 +1,152 @@
+"""Tables in text: CSV, TSV, Xsens exports and OpenSim files, read a block at a time."""
+
+import re
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from gaitloop.errors import InputError
+from gaitloop.recordings.formats.cells import Garbled, clock_seconds, parse_numbers, to_numpy
+from gaitloop.recordings.formats.layout import (
+    COMMENT_MARKS,
+    SPACES,
+    TIME_OF_DAY,
+    Layout,
+    find_layout,
+    open_text,
+    split,
+)
+from gaitloop.recordings.formats.table import Choose, Column, Numbers, Table, check_size
+
+BLOCK_CHARACTERS = 1 << 21
+MAX_BROKEN_SHARE = 0.1
+NO_NUMBER = [*pyarrow.csv.ConvertOptions().null_values, "ERROR", "None", "#VALUE!", "#DIV/0!"]
+
+
+def read_text(path: Path, choose: Choose) -> Table:
+    check_size(path)
+    layout = find_layout(path, choose)
+    check_size(path, estimate_rows(path))
+    chosen = choose(layout.names)
+    table = Table(str(path), layout.names, {}, preamble=layout.preamble)
+    if not chosen:
+        return table
+
+    parser = BlockParser(layout, list(chosen))
+    pieces: dict[int, list[Numbers]] = {position: [] for position in chosen}
+    with open_text(path) as file:
+        for _ in range(layout.lines_above):
+            file.readline()
+        while block := file.read(BLOCK_CHARACTERS) + file.readline(BLOCK_CHARACTERS):
+            for position, values in parser.parse(block).items():
+                with np.errstate(over="ignore"):
+                    pieces[position].append(values.astype(chosen[position]))
+            check_size(path, parser.rows)
+
+    if parser.broken > max(2, MAX_BROKEN_SHARE * parser.rows):
+        raise InputError(
+            f"{path}: {parser.broken} rows lack the {len(layout.names)} cells of the others, such "
+            f"as {parser.broken_example[:40]!r}; export the log again with a cell for each column"
+        )
+    if parser.broken:
+        table.notes.append(f"left out {parser.broken} rows with too few or too many cells")
+    for position in chosen:
+        values = np.concatenate(pieces.pop(position))
+        fault = parser.garbled[position].fault(parser.rows)
+        table.columns[position] = Column(
+            layout.names[position], values, layout.units[position], fault=fault
+        )
+    return table
+
+
+def estimate_rows(path: Path) -> float:
+    size = path.stat().st_size
+    with path.open("rb") as file:
+        file.seek(size // 2)
+        middle = file.read(1 << 18)
+    return size * len(middle.splitlines()) / max(len(middle), 1)
+
+
+class BlockParser:
+    """Arrow reads a tidy block in one call; an untidy one is first cut into cells."""
+
+    def __init__(self, layout: Layout, positions: list[int]) -> None:
+        self.layout = layout
+        self.positions = positions
+        self.rows = self.broken = 0
+        self.broken_example = ""
+        self.garbled = {position: Garbled() for position in positions}
+        clock_cells = Counter(
+            position
+            for row in layout.rows
+            for position in positions
+            if position < len(row) and TIME_OF_DAY.search(row[position])
+        )
+        self.clocks = {at for at, count in clock_cells.items() if 2 * count > len(layout.rows)}
+
+    def parse(self, block: str) -> dict[int, Numbers]:
+        if self.layout.separator == SPACES:
+            block = re.sub(r"(?m)^ | $", "", re.sub(r"[ \t]+", " ", block))
+        cells = self.tidy_cells(block) or self.untidy_cells(block)
+        self.rows += len(cells[0])
+        return {at: self.numbers(at, c) for at, c in zip(self.positions, cells, strict=True)}
+
+    def numbers(self, position: int, cells: pa.Array) -> Numbers:
+        if position in self.clocks:
+            return clock_seconds(cells, self.garbled[position])
+        if pa.types.is_floating(cells.type):
+            return to_numpy(cells)
+        return parse_numbers(cells, self.layout.decimal, self.garbled[position])
+
+    def tidy_cells(self, block: str) -> list[pa.Array] | None:
+        types = {str(at): "string" if at in self.clocks else "double" for at in self.positions}
+        names = [str(position) for position in range(len(self.layout.names))]
+        try:
+            table = pyarrow.csv.read_csv(
+                pa.py_buffer(block.encode()),
+                pyarrow.csv.ReadOptions(
+                    use_threads=False, block_size=4 * BLOCK_CHARACTERS, column_names=names
+                ),
+                pyarrow.csv.ParseOptions(delimiter=self.layout.separator),
+                pyarrow.csv.ConvertOptions(
+                    column_types=types,
+                    include_columns=list(types),
+                    null_values=NO_NUMBER,
+                    decimal_point=self.layout.decimal,
+                ),
+            )
+        except pa.ArrowInvalid:
+            return None
+        # Arrow takes a row of bare separators for a sample, and a stray quote swallows rows.
+        if all(column.null_count for column in table.columns):
+            empty = pc.is_null(table[0])
+            for column in table.columns[1:]:
+                empty = pc.and_(empty, pc.is_null(column))
+            if pc.any(empty).as_py():
+                return None
+        if '"' in block and table.num_rows < block.count("\n"):
+            return None
+        return [column.combine_chunks() for column in table.columns]
+
+    def untidy_cells(self, block: str) -> list[pa.Array]:
+        width, separator = len(self.layout.names), self.layout.separator
+        lines = block.split("\n")
+        rows = []
+        for index, line in enumerate(lines):
+            if not line.strip(f' \t"{separator}'):
+                continue
+            row = split(line, separator)
+            cut_short = len(row) < width and any(self.layout.names[len(row) :])
+            if not cut_short and not "".join(row[width:]).strip():
+                rows.append(row + [""] * (width - len(row)))
+            elif not line.startswith(COMMENT_MARKS):
+                self.broken += 1
+                self.broken_example = self.broken_example or line
+                # It keeps its place, for a file whose rows are its only clock.
+                if index < len(lines) - 1:
+                    rows.append([""] * width)
+        return [pa.array([row[at] for row in rows], pa.string()) for at in self.positions]
