@@ -43,6 +43,9 @@ class RoundReport(Message):
     model_version: int
     validation_before_mps: float
     validation_after_mps: float
+    error_mps: float | None = None
+    """On the round's new strides, before they were learned from."""
+    candidates: int = 1
     learning_rate: float
     replay: int
     balance_lambda: float | None = None

@@ -1,0 +1,91 @@
+"""Training one job. The only part of adaptation that needs torch, and it keeps no state."""
+
+import math
+import timeit
+from collections.abc import Iterator
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from gaitloop.channels import CHANNELS
+from gaitloop.learning.jobs import Job, Plan, Result
+from gaitloop.speed.model import HOP, SpeedModel, weight_shapes
+from gaitloop.speed.network import PAPER_WIDTH, SpeedNetwork
+from gaitloop.speed.stride import HISTORY, Stride
+
+EPOCHS, BATCH_WINDOWS = 2, 32
+"""Johnson et al., Table I."""
+STRIDES_A_STEP = 4
+TRAINING_HOP = 8
+"""Windows 20 ms apart are nearly the same window, so a step reads one in four."""
+LARGEST_RATE = 1e-2
+
+
+def train(job: Job, device: str = "cpu") -> Result:
+    """Minimise the squared error over the plan's strides and its replay, pooled (eq. 10)."""
+    torch.set_num_threads(1)  # the network is too small to share out, and this repeats exactly
+    network = SpeedNetwork.from_model(job.model).to(device).train()
+    torch.manual_seed(job.seed)
+    steps, rate = schedule(job.plan)
+    adam = torch.optim.Adam(network.parameters(), rate, fused=True)
+    strides = [*job.plan.strides, *job.plan.replay]
+    for batch in _batches(job.model, strides, steps, np.random.default_rng(job.seed)):
+        inputs, speeds, share = (part.to(device) for part in batch)
+        adam.zero_grad()
+        (network(inputs, TRAINING_HOP)[0] - speeds).square().dot(share).backward()
+        adam.step()
+    weights = {name: weight.cpu().numpy() for name, weight in network.state_dict().items()}
+    return Result(weights=weights)
+
+
+def fastest_device() -> str:
+    """Train a made-up round on each device, which also pays for torch's slow first step."""
+    zeros = np.zeros(len(CHANNELS), np.float32)
+    shapes = weight_shapes(len(CHANNELS), PAPER_WIDTH)
+    weights = {name: np.zeros(shape, np.float32) for name, shape in shapes.items()}
+    stride = Stride(0, 1.2, 1.0, 0.0, CHANNELS, np.tile(zeros, (2 * HISTORY, 1)))
+    model = SpeedModel(CHANNELS, "paper", zeros, zeros + 1, weights)
+    job = Job(seed=0, model=model, plan=Plan(strides=[stride] * 16))
+    devices = ["cpu", "cuda"] if torch.cuda.is_available() else ["cpu"]
+    return min(
+        devices, key=lambda on: min(timeit.repeat(lambda: train(job, on), number=1, repeat=3))
+    )
+
+
+def schedule(plan: Plan) -> tuple[int, float]:
+    """Steps and their rate: fewer and longer than at batch 32, but as far in all."""
+    if plan.steps is not None:
+        return plan.steps, plan.learning_rate
+    strides = [*plan.strides, *plan.replay]
+    windows = sum(math.ceil((len(stride.samples) - HISTORY) / HOP) for stride in strides)
+    distance = plan.learning_rate * EPOCHS * math.ceil(windows / BATCH_WINDOWS)
+    steps = max(EPOCHS * math.ceil(len(strides) / STRIDES_A_STEP), int(distance / LARGEST_RATE))
+    return steps, distance / steps
+
+
+def _batches(
+    model: SpeedModel, strides: list[Stride], steps: int, rng: np.random.Generator
+) -> Iterator[tuple[Tensor, Tensor, Tensor]]:
+    """Inputs of a few strides end to end, each window's speed, and its share of the loss."""
+    inputs = [model.inputs(stride.samples) for stride in strides]
+    groups: list[list[int]] = []
+    for _ in range(steps):
+        if not groups:
+            order = rng.permutation(len(strides))
+            count = math.ceil(len(strides) / STRIDES_A_STEP)
+            groups = [group.tolist() for group in np.array_split(order, count)]
+        rows, speeds, share = [], [], []
+        for index in groups.pop():
+            start = int(rng.integers(TRAINING_HOP))
+            hops = (len(inputs[index]) - start) // TRAINING_HOP
+            rows.append(inputs[index][start : start + hops * TRAINING_HOP])
+            speeds += [strides[index].speed_mps] * hops
+            # A window that ends in a stride's lead-in reaches into the stride before it.
+            share += [0.0] * (HISTORY // TRAINING_HOP) + [1.0] * (hops - HISTORY // TRAINING_HOP)
+        first = HISTORY // TRAINING_HOP
+        yield (
+            torch.from_numpy(np.concatenate(rows))[None],
+            torch.tensor(speeds[first:]),
+            torch.tensor(share[first:]) / sum(share),
+        )
