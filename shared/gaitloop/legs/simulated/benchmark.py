@@ -7,11 +7,12 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from gaitloop.channels import GRAVITY_MPS2, RATE_HZ, TICK_S
+from gaitloop.choices import Walker
 from gaitloop.control.impedance import Impedance, Phase
 from gaitloop.control.phases import PhaseMachine
 from gaitloop.control.schedule import SCHEDULES, body_scale, impedance_of
 from gaitloop.legs.simulated.body import Body
-from gaitloop.legs.simulated.gait import Gait, Walker
+from gaitloop.legs.simulated.gait import Gait
 from gaitloop.legs.simulated.plant import (
     BUCKLE_LOAD,
     BUCKLE_RAD,

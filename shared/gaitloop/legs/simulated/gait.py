@@ -4,15 +4,14 @@ The curves are Fourier fits to the normal gait in OpenSim's tutorial. No engine 
 """
 
 import math
-from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gaitloop.channels import TICK_S
+from gaitloop.choices import Walker
 from gaitloop.legs.simulated.body import Body
 
-Walker = Literal["five-segment", "knee-ankle"]
 Array = NDArray[np.float64]
 
 _SAGITTAL = ("residual_hip", "intact_hip", "intact_knee", "residual_lift", "intact_lift")
@@ -122,7 +121,7 @@ class Gait:
         read = own
         if has_feet:  # Slow gait spends longer in stance.
             read = own - 0.1 * np.maximum(0, 1 - stride) * np.sin(np.pi * own) ** 2
-        climb = 2 * self._slope_deg * _bump(own, 0, 0.2) if self._slope_deg else np.zeros((2, 1))
+        climb = 2 * self._slope_deg * _bump(own, 0, 0.3) if self._slope_deg else np.zeros((2, 1))
 
         swing = normal_curve_deg("thigh", read) - 4
         swing += body.thigh_harmonic_deg * np.cos(4 * np.pi * (read - body.thigh_harmonic_phase))

@@ -6,9 +6,11 @@ Axes: x forward, y left, z up.
 import math
 from dataclasses import dataclass
 
+from gaitloop.channels import SEGMENTS
+from gaitloop.choices import Walker
 from gaitloop.control.schedule import body_scale
 from gaitloop.legs.simulated.body import Body
-from gaitloop.legs.simulated.gait import SERVOS, Walker
+from gaitloop.legs.simulated.gait import SERVOS
 
 STEP_S = 0.0025
 PEAK_TORQUE_NM = 120.0
@@ -99,10 +101,7 @@ def build_xml(walker: Walker, body: Body, slope_deg: float = 0.0) -> str:
         f'forcerange="{-PEAK_TORQUE_NM} {PEAK_TORQUE_NM}"/>'
         for joint in (("knee", "ankle") if has_feet else ("knee",))
     )
-    imus = "".join(
-        f'<accelerometer site="residual_{part}"/><gyro site="residual_{part}"/>'
-        for part in ("thigh", "shank", "foot")
-    )
+    imus = "".join(f'<framelinvel objtype="site" objname="residual_{part}"/>' for part in SEGMENTS)
     load_cell = '<force site="residual_load"/><torque site="residual_load"/>'
     return f"""
 <mujoco>
@@ -126,7 +125,7 @@ def build_xml(walker: Walker, body: Body, slope_deg: float = 0.0) -> str:
     </body>
   </worldbody>
   <actuator>{servos}{motors}</actuator>
-  <sensor>{imus + load_cell if has_feet else '<touch site="residual_load"/>'}</sensor>
+  <sensor>{load_cell + imus if has_feet else '<touch site="residual_load"/>'}</sensor>
 </mujoco>"""
 
 

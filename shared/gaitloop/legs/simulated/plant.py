@@ -8,9 +8,10 @@ import mujoco
 import numpy as np
 
 from gaitloop.channels import TICK_S
+from gaitloop.choices import Walker
 from gaitloop.control.impedance import Impedance
 from gaitloop.legs.simulated.body import Body
-from gaitloop.legs.simulated.gait import SERVOS, Array, Walker
+from gaitloop.legs.simulated.gait import SERVOS, Array
 from gaitloop.legs.simulated.model import STEP_S, build_xml
 
 FALL_DROP_M = 0.15
@@ -48,7 +49,7 @@ class MujocoPlant:
         self._stiffness, self._damping = -self._bias[: self._servos, 1:3].T
         self._pose = np.zeros(self._servos)
         # The touch sensor, or else the force with which the shank pushes down on the load cell.
-        self._load = (0, 1.0) if walker == "five-segment" else (20, -1.0)
+        self._load = (0, 1.0) if walker == "five-segment" else (2, -1.0)
 
     def joint(self, name: str) -> int:
         """Its index in `data.qpos` and `data.qvel`."""

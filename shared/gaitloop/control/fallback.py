@@ -1,0 +1,64 @@
+"""What the leg does when no controller may: it acts as a passive stance-control knee."""
+
+import math
+
+from gaitloop.channels import LOAD, Sample
+from gaitloop.control.controller import body_weight_n
+from gaitloop.control.impedance import LegImpedance, Phase
+from gaitloop.control.phases import PhaseMachine, PhaseThresholds
+from gaitloop.control.schedule import SCHEDULES, body_scale, impedance_of
+from gaitloop.profile import Wearer
+
+FREE_KNEE = (3.0, 0.3, 0.0)
+EXTENDING_KNEE = (30.0, 3.0, 3.0)
+SWINGING_ANKLE = (60.0, 1.5, 3.0)
+RIDDEN_OUT_TICKS = 2
+WEIGHT_ON_LEG = 0.4
+"""In body weights: above the load at which a swing may begin."""
+GIVING_WAY_RAD = math.radians(40)
+LEAST_SUPPORT = 0.12
+"""Of the fallback's own torque at `GIVING_WAY_RAD`."""
+
+
+class Fallback:
+    """Step it on every tick, in use or not, so that it knows the gait when it is needed."""
+
+    def __init__(
+        self, hardware: str, wearer: Wearer, thresholds: PhaseThresholds | None = None
+    ) -> None:
+        self.support = SCHEDULES[hardware].standing(body_scale(wearer.mass_kg, wearer.height_m))
+        """Resists flexion, with the ankle near neutral. The answer to any doubt."""
+        ankle = impedance_of(SWINGING_ANKLE)
+        self._by_phase = (
+            self.support,
+            self.support,
+            LegImpedance(impedance_of(FREE_KNEE), ankle),
+            LegImpedance(impedance_of(EXTENDING_KNEE), ankle),
+        )
+        self._machine = PhaseMachine(thresholds or PhaseThresholds())
+        self._weight_n = body_weight_n(wearer)
+        self._ticks_without_load = 0
+
+    def step(self, sample: Sample) -> LegImpedance:
+        """Leave a channel that is known to be faulty out of `sample`."""
+        machine, load = self._machine, sample.get(LOAD, math.nan) / self._weight_n
+        if math.isfinite(load):
+            self._ticks_without_load = 0
+            # Without an encoder the knee counts as past its peak, so a swing soon extends.
+            knee_rad = sample.get("knee_angle_rad", math.pi / 2)
+            machine.step(load, knee_rad, sample.get("knee_velocity_radps", -1.0))
+        else:
+            self._ticks_without_load += 1
+            if self._ticks_without_load > RIDDEN_OUT_TICKS:
+                self._machine = PhaseMachine(machine.thresholds)
+        if not self._machine.in_step or load > WEIGHT_ON_LEG:
+            return self.support
+        return self._by_phase[machine.phase]
+
+    def needs_support(self, sample: Sample, command: LegImpedance, phase: Phase | None) -> bool:
+        """Weight is on the leg, yet the command is to swing or would not hold: apply `support`."""
+        if not sample.get(LOAD, 0.0) > WEIGHT_ON_LEG * self._weight_n:
+            return False
+        least_nm = LEAST_SUPPORT * self.support.knee.torque_nm(GIVING_WAY_RAD, 0)
+        holds = command.knee.torque_nm(GIVING_WAY_RAD, 0) <= least_nm
+        return not holds or (phase is not None and phase >= Phase.SWING_FLEXION)
