@@ -26,6 +26,13 @@ class Recording:
             raise InputError(f"{self.name} lacks the channels {', '.join(missing)}")
         return self.values[:, [self.channels.index(name) for name in channels]]
 
+    def columns(self) -> dict[str, NDArray[np.floating]]:
+        """As a table: time, the reference speed if there is one, and the channels."""
+        columns: dict[str, NDArray[np.floating]] = {"time_s": self.time_s}
+        if self.speed_ref_mps is not None:
+            columns["speed_ref_mps"] = self.speed_ref_mps
+        return columns | dict(zip(self.channels, self.values.T, strict=True))
+
     def ticks(self) -> Iterator[tuple[float, dict[str, float], float | None]]:
         """Time, sample and reference speed, as a leg would give them."""
         for index, row in enumerate(self.values):

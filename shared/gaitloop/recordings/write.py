@@ -2,24 +2,32 @@
 
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from gaitloop.files import write_atomically
+from gaitloop.recordings.formats.parquet import FORMAT_KEY, FORMAT_VERSION
 from gaitloop.recordings.recording import Recording
 
-FORMAT_KEY = b"gaitloop.recording"
-FORMAT_VERSION = 1
+ROWS_A_GROUP = 1 << 16
 
 
 def write_parquet(recording: Recording, path: Path) -> None:
-    columns = {"time_s": recording.time_s}
-    if recording.speed_ref_mps is not None:
-        columns["speed_ref_mps"] = recording.speed_ref_mps
-    table = pa.table(
-        columns | dict(zip(recording.channels, recording.values.T, strict=True)),
+    columns = recording.columns()
+    schema = pa.schema(
+        [(name, pa.from_numpy_dtype(values.dtype)) for name, values in columns.items()],
         metadata={FORMAT_KEY: str(FORMAT_VERSION)},
     )
     content = pa.BufferOutputStream()
-    pq.write_table(table, content, use_dictionary=False)
+    with pq.ParquetWriter(content, schema, use_dictionary=False) as writer:
+        for start in range(0, len(recording.time_s), ROWS_A_GROUP):
+            group = [to_arrow(values[start : start + ROWS_A_GROUP]) for values in columns.values()]
+            writer.write_batch(pa.RecordBatch.from_arrays(group, schema=schema))
     write_atomically(Path(path), content.getvalue())
+
+
+def to_arrow(values: np.ndarray) -> pa.Array:
+    """Without `pa.array`, which imports pandas."""
+    buffer = pa.py_buffer(np.ascontiguousarray(values))
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [None, buffer])

@@ -30,8 +30,15 @@ class Garbled:
 
 
 def to_numpy(cells: pa.Array) -> Numbers:
-    """Floats without nulls are viewed in place: Arrow's own way there imports pandas."""
-    return cells.to_numpy(zero_copy_only=False) if cells.null_count else np.from_dlpack(cells)
+    """Floats, with NaN for null. Arrow's own `to_numpy` takes a third of a second to import pandas."""
+    validity, content = cells.buffers()
+    values = np.frombuffer(content or b"", f"f{cells.type.byte_width}")[cells.offset :][
+        : len(cells)
+    ]
+    if not cells.null_count:
+        return values
+    valid = np.unpackbits(np.frombuffer(validity, np.uint8), bitorder="little")
+    return np.where(valid[cells.offset :][: len(cells)], values, np.nan)
 
 
 def parse_numbers(cells: pa.Array, decimal: str, garbled: Garbled) -> Numbers:
