@@ -9,6 +9,9 @@ from gaitloop.choices import Side
 from gaitloop.errors import InputError
 from gaitloop.files import write_atomically
 
+GUEST = "guest"
+"""Walks when no wearer is named. `gaitloop run` does not keep this profile for the next run."""
+
 
 class Wearer(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
@@ -16,8 +19,8 @@ class Wearer(BaseModel):
     format_version: Literal[1] = 1
     # The id names a folder and Redis keys, so it cannot hold a separator.
     id: str = Field(pattern=r"^\w[\w.-]{0,63}$")
-    mass_kg: float | None = Field(None, ge=20, le=200)
-    height_m: float | None = Field(None, ge=1.0, le=2.3)
+    mass_kg: float | None = Field(default=None, ge=20, le=200)
+    height_m: float | None = Field(default=None, ge=1.0, le=2.3)
     side: Side = "right"
 
 
@@ -30,7 +33,6 @@ class Profile:
         self.wearer_file = self.folder / "wearer.json"
         self.impedance_file = self.folder / "impedance.json"
         self.model_file = self.folder / "model.safetensors"
-        self.learning_file = self.folder / "learning.safetensors"
 
     def load_wearer(self) -> Wearer:
         """The stored wearer, or a new one of whom only the id is known."""

@@ -11,6 +11,7 @@ from pydantic import Field, SecretStr
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from gaitloop.choices import Assist, Labels, Method
+from gaitloop.profile import GUEST
 
 DATA_HOME = Path.home() / ".local/share/gaitloop"
 
@@ -20,23 +21,23 @@ class Settings(BaseSettings):
 
     source: str = "sim"
     """`sim`, `osl`, or a recording's path."""
-    wearer: str = "guest"
+    wearer: str = GUEST
     assist: Assist | None = None
     """None for the leg's own default: `fixed` on a real leg, otherwise `estimate`."""
     model: Path | None = None
     """None for the wearer's own model, or else the shipped one."""
     method: Method = "default"
     labels: Labels = "imu"
-    balance_lambda: float = Field(0.6, ge=0.1, le=0.9)
-    duration_s: float | None = Field(None, gt=0)
+    balance_lambda: float = Field(default=0.6, ge=0.1, le=0.9)
+    duration_s: float | None = Field(default=None, gt=0)
     lockstep: bool = False
     """A simulated or replayed leg waits for the services, so a busy machine changes nothing."""
-    pace: float = Field(1.0, gt=0)
+    pace: float = Field(default=1.0, gt=0)
     """How many times faster than real time such a leg may go."""
 
     cpu: int | None = None
     """The one core to run on."""
-    priority: int | None = Field(None, ge=1, le=99)
+    priority: int | None = Field(default=None, ge=1, le=99)
     """Real-time priority, with locked memory, where the system grants them."""
 
     run_dir: Path = Path(tempfile.gettempdir(), f"gaitloop-{os.getuid()}")
@@ -47,3 +48,18 @@ class Settings(BaseSettings):
     """None for the socket `redis.sock` in `run_dir`."""
     leg_address: str | None = None
     """Set only on another host than the leg's."""
+
+    @property
+    def resume_file(self) -> Path:
+        """Left by the sensor, so that one started again knows the wearer and stays disarmed."""
+        return self.run_dir / "sensor.json"
+
+    def variables(self) -> dict[str, str]:
+        """These settings as a child process's environment."""
+        return {
+            f"GAITLOOP_{name.upper()}": (
+                value.get_secret_value() if isinstance(value, SecretStr) else str(value)
+            )
+            for name, value in self
+            if value is not None
+        }

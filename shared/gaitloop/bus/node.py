@@ -91,6 +91,9 @@ class Node:
         for model in models:
             self._in.subscribe(PREFIXES[model])
 
+    def unsubscribe(self, model: type[Message]) -> None:
+        self._in.unsubscribe(PREFIXES[model])
+
     def hear_directly(self, socket_name: str, *models: type[Message]) -> None:
         for model in models:
             self._direct.subscribe(PREFIXES[model])

@@ -78,14 +78,14 @@ class SetLearning(LearningAction):
 
     kind: Literal["learning"] = "learning"
     method: Method | None = None
-    balance_lambda: float | None = Field(None, ge=0.1, le=0.9)
+    balance_lambda: float | None = Field(default=None, ge=0.1, le=0.9)
     frozen: bool | None = None
     frozen_speeds_mps: tuple[float, ...] | None = None
 
 
 class RollBackModel(LearningAction):
     kind: Literal["roll-back"] = "roll-back"
-    version: int | None = Field(None, ge=0)
+    version: int | None = Field(default=None, ge=0)
     """None for the model before the present one."""
 
 

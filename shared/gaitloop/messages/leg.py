@@ -79,7 +79,7 @@ class SpeedEstimate(Message):
     tick: int
     time_s: float
     speed_mps: float = Field(ge=-1, le=5)
-    speed_sd_mps: float = Field(0.0, ge=0)
+    speed_sd_mps: float = Field(default=0.0, ge=0)
     raw_speed_mps: float | None = None
     """The network's output, before the filter."""
     model_version: int = 0
