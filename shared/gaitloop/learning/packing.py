@@ -88,6 +88,10 @@ def _array_to_bytes(array: NDArray[Any]) -> bytes:
     return file.getvalue()
 
 
+def _array_from_bytes(content: bytes) -> NDArray[Any]:
+    return np.load(io.BytesIO(content), allow_pickle=False)
+
+
 _ENCODED: WeakKeyDictionary[Any, tuple[str, bytes]] = WeakKeyDictionary()
 
 
@@ -123,12 +127,7 @@ def _reader(kind: type, decode: Callable[[bytes], Any]) -> PlainValidator:
     return PlainValidator(read)
 
 
-PackedStride = Annotated[Stride, PlainSerializer(_write), _reader(Stride, _stride_from_bytes)]
-PackedModel = Annotated[
-    SpeedModel, PlainSerializer(_write), _reader(SpeedModel, SpeedModel.from_bytes)
-]
-PackedArray = Annotated[
-    NDArray[Any],
-    PlainSerializer(_write),
-    _reader(np.ndarray, lambda content: np.load(io.BytesIO(content), allow_pickle=False)),
-]
+_WRITER = PlainSerializer(_write)
+PackedStride = Annotated[Stride, _reader(Stride, _stride_from_bytes), _WRITER]
+PackedModel = Annotated[SpeedModel, _reader(SpeedModel, SpeedModel.from_bytes), _WRITER]
+PackedArray = Annotated[NDArray[Any], _reader(np.ndarray, _array_from_bytes), _WRITER]
