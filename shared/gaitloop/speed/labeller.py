@@ -1,105 +1,185 @@
-"""Cuts strides as they happen and gives each its speed."""
+"""Cuts strides as they happen, from one mid-stance to the next, and gives each its speed."""
 
 import math
+from collections import Counter, deque
 from collections.abc import Sequence
+from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 
-from gaitloop.channels import RATE_HZ, TICK_S, Sample, imu_channels
+from gaitloop.channels import CHANNELS, RATE_HZ, TICK_S, Sample, imu_channels
 from gaitloop.choices import Labels
 from gaitloop.errors import InputError
 from gaitloop.recordings.recording import Recording
-from gaitloop.speed.cutting import swing_detector
-from gaitloop.speed.odometry import foot_path
+from gaitloop.speed.cutting import BOUNCE, Swing, SwingCutter
+from gaitloop.speed.odometry import SEGMENTS, Array, trace
+from gaitloop.speed.plausibility import MAX_SLIP_MPS, Saturation, fault_of
 from gaitloop.speed.stride import HISTORY, Stride
 
-SETTLE = 12
-MIN_SWING = 20
-MAX_STRIDE = 4 * RATE_HZ
-CAPACITY = 1024
+LANDED_SHARE = 0.97
+"""The heel strikes when the foot has covered this much of its way."""
+PASSING_S, PASSING_S_PER_M = 0.05, 0.25
+"""The body passes over the foot later after a longer stride, which lands farther ahead."""
+MAX_LATENCY = 28
+MIN_STANCE = 8
+MIN_STRIDE, MAX_STRIDE = 60, 400
+"""Ticks, like the two above."""
+MAX_RHYTHM_CHANGE = 1.5
+"""A stride this many times longer or shorter than the last holds a pause or a stumble."""
+MIN_SPEED_MPS = 0.1
+REFERENCE_SD_MPS = 0.01
+PLACEMENT_SD_M, INTEGRATION_SHARE = 0.02, 0.3
+"""A label's error: where the foot lands under the body, and a share of the path's own doubt."""
+RETRY = 5
+MEMORY = HISTORY + MAX_STRIDE + 100
+
+
+class Edge(NamedTuple):
+    """The end of a stride, with what is known of the swing before it."""
+
+    tick: float
+    length_m: float = math.nan
+    length_sd_m: float = math.nan
+    fault: str | None = None
 
 
 class StrideLabeller:
+    """Give it every tick. A jump in time is a gap, and no stride spans a gap."""
+
     def __init__(
         self, channels: Sequence[str], labels: Labels, keep_channels: Sequence[str] | None = None
     ) -> None:
-        self._keep = tuple(channels if keep_channels is None else keep_channels)
-        self._detector = swing_detector(channels)
-        self._imu = imu_channels("foot") if labels == "imu" else ()
-        self.channels = tuple(dict.fromkeys(self._detector.channels + self._imu + self._keep))
-        if missing := [name for name in self.channels if name not in channels]:
-            raise InputError(f"labelling needs the channels {', '.join(missing)}")
-        self._rows: list[list[float]] = []
-        self._swing: list[bool] = []
-        self._since = 0
-        self._swung = 0
-        self._last: tuple[float, float] | None = None
-        self._time = -math.inf
+        """`keep_channels` are the columns of `Stride.samples`: by default, all of the leg's."""
+        known = [name for name in channels if name in CHANNELS]
+        self._keep = tuple(known if keep_channels is None else keep_channels)
+        if missing := [name for name in self._keep if name not in channels]:
+            raise InputError(f"there are no channels {', '.join(missing)} to keep in strides")
+        self.segment = next((s for s in SEGMENTS if set(imu_channels(s)) <= set(channels)), None)
+        if labels == "imu" and not self.segment:
+            raise InputError("labels from an IMU need all six channels of the foot or the shank")
+        self._labels = labels
+        self._cutter = SwingCutter(channels)
+        cut, imu = self._cutter.detector.channels, imu_channels(self.segment or "")
+        self.channels = tuple(dict.fromkeys(cut + (imu if self.segment else ()) + self._keep))
+        self._cut_width = len(cut)
+        self._imu_columns = [self.channels.index(name) for name in imu if self.segment]
+        self._keep_columns = [self.channels.index(name) for name in self._keep]
+        self.unlabelled: Counter[str] = Counter()
+        """Swings that got no label, by the reason."""
+        self._saturation = Saturation()
+        self._blank = [math.nan] * (len(self.channels) + 1)
+        self._rows = deque([self._blank] * MEMORY, maxlen=MEMORY)
+        self._tick, self._time_s = -1, -math.inf
+        self._restart()
 
     def step(self, time_s: float, sample: Sample, speed_ref_mps: float | None) -> Stride | None:
         row = [sample.get(name, math.nan) for name in self.channels]
-        return self.step_row(time_s, [*row, math.nan if speed_ref_mps is None else speed_ref_mps])
+        unread = self._labels == "imu" or speed_ref_mps is None
+        row.append(math.nan if unread else speed_ref_mps)  # type: ignore[arg-type]
+        return self.step_row(time_s, row)
 
     def step_row(self, time_s: float, row: list[float]) -> Stride | None:
-        cut = row[: len(self._detector.channels)]
-        if abs(time_s - self._time - TICK_S) > TICK_S / 2 or math.isnan(sum(cut)):
-            self._rows, self._swing, self._last, self._swung = [], [], None, 0
-        self._time = time_s
-        if math.isnan(sum(cut)):
-            return None
-        swinging = self._detector.in_swing(cut)
+        """`row` holds `channels` and then the reference speed, with NaN for what is missing."""
+        if not 0.5 * TICK_S < time_s - self._time_s < 1.5 * TICK_S:
+            self._rows.append(self._blank)
+            self._tick += 1
+            self._restart()
         self._rows.append(row)
-        self._swing.append(swinging)
-        if len(self._rows) > 2 * CAPACITY:
-            del self._rows[:CAPACITY], self._swing[:CAPACITY]
-        self._swung += swinging
-        self._since = 0 if swinging else self._since + 1
-        if self._since != SETTLE:
-            return None
-        swung, self._swung = self._swung, 0
-        return self._label(time_s, swung) if swung >= MIN_SWING else None
+        self._tick += 1
+        self._time_s = time_s
+        cut = row[: self._cut_width]
+        if not math.isfinite(sum(cut)):
+            self._restart()
+        elif (swing := self._cutter.step(self._tick, cut)) and self._tick >= self._retry_at:
+            self._coming = self._measure(swing)
+        if self._coming and self._tick >= self._coming.tick:
+            end, self._coming = self._coming, None
+            return self._finish(end)
+        return None
 
-    def _label(self, now_s: float, swung: int) -> Stride | None:
-        count = swung + SETTLE + 25
-        if count > min(len(self._rows), MAX_STRIDE):
-            self._last = None
+    def _restart(self) -> None:
+        self._cutter.restart(self._tick + 1)
+        self._start: Edge | None = None
+        self._coming: Edge | None = None
+        self._last_duration: float | None = None
+        self._retry_at = 0
+
+    def _since(self, tick: int) -> Array:
+        rows = list(islice(reversed(self._rows), self._tick - tick + 1))
+        return np.array(rows[::-1])
+
+    def _measure(self, swing: Swing) -> Edge | None:
+        """None while the foot, though quiet, may be still in the air."""
+        edge = Edge(self._tick)
+        if swing.lifted - swing.stood < MIN_STANCE or self._tick - swing.stood >= MEMORY:
+            edge = edge._replace(fault="no stance before it")
+        elif self.segment:
+            imu = self._since(swing.stood)[:, self._imu_columns]
+            if not np.isfinite(imu).all():
+                edge = edge._replace(fault="a gap")
+            else:
+                lifted, landed = swing.lifted - swing.stood, swing.landed - swing.stood
+                path = trace(imu, lifted, landed, SEGMENTS[self.segment])
+                if path.slip_mps > MAX_SLIP_MPS and self._tick - swing.landed < BOUNCE:
+                    self._retry_at = self._tick + RETRY
+                    return None
+                fault = "a saturated sensor" if self._saturation.found_in(imu) else fault_of(path)
+                passing_s = PASSING_S + PASSING_S_PER_M * min(path.length_m, 2)
+                tick = swing.stood + path.reaches(LANDED_SHARE) + passing_s * RATE_HZ
+                tick = max(tick, self._tick - MAX_LATENCY)
+                edge = Edge(tick, path.length_m, path.length_sd_m, fault)
+        self._cutter.close()
+        return edge
+
+    def _finish(self, end: Edge) -> Stride | None:
+        start, self._start = self._start, end
+        stride = self._label(start, end) if start else "the first step"
+        if isinstance(stride, str):
+            self.unlabelled[stride] += 1
             return None
-        landed, length = float(SETTLE), 0.0
-        if self._imu:
-            imu = np.array(self._rows[-count:])[:, [self.channels.index(n) for n in self._imu]]
-            if np.isnan(imu).any():
-                self._last = None
-                return None
-            path = foot_path(imu[:, :3], imu[:, 3:], ~np.array(self._swing[-count:]))
-            travel = np.linalg.norm(path.position_m, axis=1)
-            length = float(travel[-1])
-            landed = count - int(np.argmax(travel > 0.9 * length)) - 20
-        end_s = now_s - max(0.0, landed) * TICK_S
-        last, self._last = self._last, (end_s, length)
-        if last is None or not 0.6 < end_s - last[0] < MAX_STRIDE * TICK_S:
-            return None
-        first, stop = (len(self._rows) - round((now_s - t) * RATE_HZ) for t in (last[0], end_s))
-        if first < HISTORY:
-            return None
-        rows = np.array(self._rows[first - HISTORY : stop])
-        samples = rows[:, [self.channels.index(name) for name in self._keep]].astype(np.float32)
-        speed = length / (end_s - last[0]) if self._imu else float(rows[HISTORY:, -1].mean())
-        if not speed > 0.15 or np.isnan(samples).any():
-            return None
-        return Stride(last[0], end_s, speed, 0.03 if self._imu else 0.01, self._keep, samples)
+        return stride
+
+    def _label(self, start: Edge, end: Edge) -> Stride | str:
+        """The stride, or why it gets no label."""
+        duration, last = end.tick - start.tick, self._last_duration
+        self._last_duration = duration if MIN_STRIDE < duration < MAX_STRIDE else None
+        if end.fault:
+            return end.fault
+        change = max(duration / last, last / duration) if last and self._last_duration else 1
+        if not self._last_duration or change > MAX_RHYTHM_CHANGE:
+            return "a break in rhythm"
+        first, stop = math.ceil(start.tick), math.ceil(end.tick)
+        rows = self._since(first - HISTORY)[: HISTORY + stop - first]
+        samples = rows[:, self._keep_columns].astype(np.float32)
+        if not np.isfinite(samples).all():
+            return "a gap"
+        if self._labels == "imu":
+            speed_mps = end.length_m / (duration * TICK_S)
+            sd_m = math.hypot(PLACEMENT_SD_M, INTEGRATION_SHARE * end.length_sd_m)
+            sd_mps = sd_m / (duration * TICK_S)
+        else:
+            speed_mps, sd_mps = float(rows[HISTORY:, -1].mean()), REFERENCE_SD_MPS
+        if not speed_mps > MIN_SPEED_MPS:
+            return "no reference speed" if math.isnan(speed_mps) else "shuffling"
+        start_s, end_s = (self._time_s - (self._tick - each.tick) * TICK_S for each in (start, end))
+        return Stride(start_s, end_s, speed_mps, sd_mps, self._keep, samples)
+
+    def walk(self, recording: Recording) -> list[tuple[float, Stride]]:
+        """Every labelled stride, with the time at which `step` would have given it."""
+        reference = recording.speed_ref_mps if self._labels == "reference" else None
+        if reference is None:
+            reference = np.full(len(recording.time_s), np.nan)
+        rows = np.column_stack([recording.select(self.channels), reference])
+        return [
+            (time_s, stride)
+            for time_s, row in zip(recording.time_s.tolist(), rows, strict=True)
+            if (stride := self.step_row(time_s, row.tolist()))
+        ]
 
 
 def label_recording(
     recording: Recording, labels: Labels, keep_channels: Sequence[str] | None = None
 ) -> list[tuple[float, Stride]]:
     """Every labelled stride, with the time at which a live labeller gives it."""
-    labeller = StrideLabeller(recording.channels, labels, keep_channels)
-    reference = recording.speed_ref_mps
-    if reference is None:
-        reference = np.full(len(recording.time_s), np.nan)
-    rows = np.column_stack([recording.select(labeller.channels), reference]).tolist()
-    return [
-        (time_s, stride)
-        for time_s, row in zip(recording.time_s.tolist(), rows, strict=True)
-        if (stride := labeller.step_row(time_s, row))
-    ]
+    return StrideLabeller(recording.channels, labels, keep_channels).walk(recording)

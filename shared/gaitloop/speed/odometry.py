@@ -1,22 +1,92 @@
-"""How far an IMU travelled between two stances."""
+"""An IMU's path from one stance to the next, from that stretch of samples alone.
 
-from typing import NamedTuple
+Integrated, the accelerometer gives velocity plus a drift: a constant, gravity's ramp, and a random
+walk that moves most at impacts. In stance the sensor only rolls over a pivot some height below it,
+so there the drift shows. Least squares finds the height, and a Gaussian process spreads the drift
+over the swing. Nothing depends on the sensor's axes, or on the ground being level.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.ndimage import uniform_filter1d
 from scipy.spatial.transform import Rotation
 
-from gaitloop.channels import TICK_S
+from gaitloop.channels import GRAVITY_MPS2, TICK_S
 
 Array = NDArray[np.float64]
+Ticks = NDArray[np.intp]
+
+WALK_MPS = 1e-3
+"""The drift's step on a quiet tick."""
+WALK_PER_CURVATURE_S = 0.2 * TICK_S
+"""Its step where acceleration bends sharply: an impact is sampled too seldom to add up."""
+UNKNOWN = 100.0
+"""The prior variance of the drift's constant and of its ramp."""
+UNREST_WINDOW = 9
 
 
-class Path(NamedTuple):
-    position_m: Array
+@dataclass(frozen=True)
+class Segment:
+    """How a sensor on this part of the leg moves in stance."""
+
+    height_m: float
+    height_sd_m: float
+    """What is known beforehand of the sensor's height over its pivot."""
+    flat_share: tuple[float, float]
+    """The part of stance in which the pivot may be at rest."""
+    smoothing: int
+    """Ticks, odd. Flesh shakes a sensor about no pivot at all, so that is averaged out."""
+    slip_sd_mps: Callable[[Array, Array], Array]
+    """How fast the pivot itself may move, from the rate of turn and the departure from 1 g."""
+
+
+def _foot_slip(rate_radps: Array, shake_mps2: Array) -> Array:
+    unrest = rate_radps + 0.4 * shake_mps2
+    return 0.003 + 0.1 * (unrest + unrest**2)
+
+
+def _ankle_slip(rate_radps: Array, _: Array) -> Array:
+    return 0.05 + 0.03 * rate_radps**2
+
+
+SEGMENTS = {
+    "foot": Segment(0.05, 0.005, (0, 1), 1, _foot_slip),
+    "shank": Segment(0.25, 0.5, (0.32, 0.85), 21, _ankle_slip),
+}
+"""The better first."""
+
+
+@dataclass(frozen=True)
+class Path:
+    """The pivot's motion along the line from one stance to the next, with a row a tick."""
+
+    travel_m: Array
+    velocity_mps: Array
+    jolt_mps2: Array
+    """How much acceleration changed within the tick."""
     length_sd_m: float
+    slip_mps: float
+    """The least speed in the second stance: near zero, if the foot has really landed."""
+    gravity_mps2: float
+    """As the drift implies it: far from 1 g, the samples do not add up."""
+    turn_rad: float
+    """About the vertical."""
+
+    @property
+    def length_m(self) -> float:
+        return float(self.travel_m[-1])
+
+    def reaches(self, share: float) -> float:
+        """The row, with its fraction, at which this share of the length is first covered."""
+        farthest = np.maximum.accumulate(self.travel_m)
+        return float(np.interp(share * self.length_m, farthest, np.arange(len(farthest))))
 
 
 def orientations(gyr: Array) -> Array:
+    """Each tick's rotation from the first: a running product, by doubling."""
     turns = np.vstack([np.zeros(3), (gyr[1:] + gyr[:-1]) * (TICK_S / 2)])
     rotations = Rotation.from_rotvec(turns).as_matrix()
     span = 1
@@ -30,15 +100,79 @@ def integral(values: Array) -> Array:
     return (np.cumsum(values, axis=0) - (values + values[0]) / 2) * TICK_S
 
 
-def foot_path(acc: Array, gyr: Array, stance: NDArray[np.bool_]) -> Path:
-    force = np.einsum("nij,nj->ni", orientations(gyr), acc)
+def _norm(vectors: Array) -> Array:
+    return np.sqrt((vectors * vectors).sum(axis=-1))
+
+
+def _unit(vector: Array) -> Array:
+    return vector / (_norm(vector) or 1.0)
+
+
+def _mean(values: Array, window: int) -> Array:
+    return uniform_filter1d(values, window, axis=0, mode="nearest")
+
+
+def _flat_ticks(segment: Segment, lifted: int, landed: int, count: int) -> tuple[Ticks, Ticks]:
+    """The second stance is not over yet, so it is taken to go as the first did."""
+    first, last = (int(share * lifted) for share in segment.flat_share)
+    stop = count - segment.smoothing // 2
+    return np.arange(first, last, 2), np.arange(min(landed + first, stop - 10), stop, 2)
+
+
+class _Drift:
+    """The Gaussian process, which all three axes share."""
+
+    def __init__(self, acc: Array, flat: Ticks, slip_sd_mps: Array) -> None:
+        curvature = _norm(np.diff(acc, 2, axis=0, prepend=acc[:1], append=acc[-1:]))
+        self._walk = walk = np.cumsum(WALK_MPS**2 + (WALK_PER_CURVATURE_S * curvature) ** 2)
+        self._time_s = time_s = np.arange(len(acc)) * TICK_S
+        self.kernel = np.minimum.outer(walk, walk[flat])
+        self.kernel += UNKNOWN * (1 + np.outer(time_s, time_s[flat]))
+        self.precision = np.linalg.inv(self.kernel[flat] + np.diag(slip_sd_mps**2))
+
+    def variance_of_sum(self, rows: slice) -> float:
+        walk, summed = self._walk[rows], self.kernel[rows].sum(axis=0)
+        prior = walk @ np.arange(2 * len(walk) - 1, 0, -2)
+        prior += UNKNOWN * (len(walk) ** 2 + self._time_s[rows].sum() ** 2)
+        return max(0.0, float(prior - summed @ self.precision @ summed))
+
+
+def trace(imu: Array, lifted: int, landed: int, segment: Segment) -> Path:
+    """`imu` starts with a stance, swings from row `lifted` to row `landed`, and stands again."""
+    acc, gyr = imu[:, :3], imu[:, 3:]
+    before, after = _flat_ticks(segment, lifted, landed, len(imu))
+    flat = np.concatenate([before, after])
+    window = max(UNREST_WINDOW, segment.smoothing)
+    slip_sd = segment.slip_sd_mps(
+        _mean(_norm(gyr), window), _mean(np.abs(_norm(acc) - GRAVITY_MPS2), window)
+    )
+    rotations = orientations(gyr)
+    force = np.einsum("nij,nj->ni", rotations, acc)
     drifting = integral(force)
-    jerk = np.linalg.norm(np.diff(force, axis=0, prepend=force[:1]), axis=1)
-    walk = np.cumsum(1e-6 + (0.002 * jerk) ** 2)
-    rate = np.convolve(np.linalg.norm(gyr, axis=1), np.ones(5) / 5, "same")
-    still = np.flatnonzero(stance)
-    time = np.arange(len(acc)) * TICK_S
-    kernel = np.minimum.outer(walk, walk[still]) + 100 * (1 + np.outer(time, time[still]))
-    noise = np.diag((0.005 + 0.1 * rate[still]) ** 2)
-    drift = kernel @ np.linalg.solve(kernel[still] + noise, drifting[still])
-    return Path(integral(drifting - drift), 0.03)
+    upright = _unit(slip_sd[flat] ** -2 @ acc[flat])
+    rolling = np.einsum("nij,nj->ni", rotations, np.cross(gyr, upright))
+
+    process = _Drift(acc, flat, slip_sd[flat])
+    seen, lever = _mean(drifting, segment.smoothing)[flat], _mean(rolling, segment.smoothing)[flat]
+    weights, prior = process.precision @ lever, segment.height_sd_m**-2
+    height_m = (np.sum(weights * seen) + prior * segment.height_m) / (
+        np.sum(weights * lever) + prior
+    )
+    drift = process.kernel @ (process.precision @ (seen - height_m * lever))
+    velocity = drifting - drift - height_m * rolling
+
+    start, stop = (int(ticks[np.argmin(slip_sd[ticks])]) for ticks in (before, after))
+    position = integral(velocity)[: stop + 1]
+    position -= position[start]
+    heading = _unit(position[stop])
+    gravity = (drift[stop] - drift[start]) / ((stop - start) * TICK_S)
+    turn = Rotation.from_matrix(rotations[stop] @ rotations[start].T).as_rotvec()
+    return Path(
+        travel_m=position @ heading,
+        velocity_mps=velocity[: stop + 1] @ heading,
+        jolt_mps2=_norm(np.diff(force[: stop + 1], axis=0, prepend=force[:1])),
+        length_sd_m=process.variance_of_sum(slice(start, stop)) ** 0.5 * TICK_S,
+        slip_mps=float(_norm(velocity[after]).min()),
+        gravity_mps2=float(_norm(gravity)),
+        turn_rad=float(abs(turn @ _unit(gravity))),
+    )
