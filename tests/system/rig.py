@@ -10,6 +10,7 @@ from gaitloop.bus import endpoints
 from gaitloop.bus.client import ask
 from gaitloop.bus.node import Node
 from gaitloop.live.stack import Stack
+from gaitloop.messages.actions import Arm
 from gaitloop.messages.leg import LegInfo, SensorFrame
 from gaitloop.messages.topics import TOPICS
 from gaitloop.settings import Settings
@@ -66,6 +67,11 @@ class Rig:
         assert ack.ok, ack.detail
         return ack
 
+    def arm(self):
+        """As soon as the leg allows it."""
+        self.catch_up()
+        self.until(LegInfo, lambda info: info.armed or (not info.not_ready and self.ask(Arm()).ok))
+
     def counts(self):
         self.catch_up()
         return self.until(LegInfo).counts
@@ -89,3 +95,12 @@ def running(folder, services=FAST_PATH, environment=None, **settings):
         }
         with Stack(chosen, services, variables) as stack, Node(None, chosen) as node:
             yield Rig(stack, node)
+
+
+def walking(frame):
+    return frame.armed and not frame.fallback and (frame.speed_ref_mps or 0) > 0.85
+
+
+def assert_upright(rig):
+    counts = rig.counts()
+    assert (counts["falls"], counts["buckles"]) == (0, 0)

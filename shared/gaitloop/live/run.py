@@ -14,6 +14,7 @@ from rich.live import Live
 from gaitloop.bus import endpoints
 from gaitloop.bus.endpoints import claim
 from gaitloop.bus.node import Node, shutdown
+from gaitloop.console_link import read_link
 from gaitloop.errors import InputError
 from gaitloop.every import Every
 from gaitloop.learning.scoring import Scored, score, write_outcome
@@ -22,7 +23,7 @@ from gaitloop.live.stack import Stack
 from gaitloop.live.watch import Watch
 from gaitloop.messages.base import Message
 from gaitloop.messages.learning import LearningState
-from gaitloop.messages.leg import ImpedanceCommand, LegInfo, SensorFrame
+from gaitloop.messages.leg import Health, ImpedanceCommand, LegInfo, SensorFrame
 from gaitloop.messages.topics import TOPICS
 from gaitloop.messages.tuning import TuningState
 from gaitloop.messages.visit import TrialState
@@ -94,7 +95,7 @@ def _follow(stack: Stack, node: Node, watch: Watch, trace: Trace, terminal: Cons
     node.hear_directly(endpoints.FRAMES, LegInfo)
     node.subscribe(*TOPICS)
     tend, redraw = Every(0.05), Every(0.25 if terminal.is_terminal else 10)
-    end_s, checked = float("inf"), False
+    end_s, checked, linked = float("inf"), False, False
     with Live(console=terminal, auto_refresh=False, transient=True) as live:
         while time.monotonic() < end_s:
             message = node.receive(0.05)
@@ -106,6 +107,8 @@ def _follow(stack: Stack, node: Node, watch: Watch, trace: Trace, terminal: Cons
                     checked = True
                 if message.finished:
                     end_s = min(end_s, time.monotonic() + _SETTLING_S)
+            if isinstance(message, Health) and message.service == "console" and not linked:
+                linked = _show_link(stack.settings, terminal)
             if not node.running and end_s == float("inf"):
                 stack.end_children("sensor")
                 end_s = time.monotonic() + _SETTLING_S
@@ -115,6 +118,14 @@ def _follow(stack: Stack, node: Node, watch: Watch, trace: Trace, terminal: Cons
                 terminal.print(view.one_line(watch), soft_wrap=True)
             elif terminal.is_terminal and redraw.due():
                 live.update(view.view(watch), refresh=True)
+
+
+def _show_link(settings: Settings, terminal: Console) -> bool:
+    if link := read_link(settings):
+        # The link ends in the token, which must not reach a log.
+        public = f"{link.partition('#')[0]} (`gaitloop console` prints the link that signs you in)"
+        terminal.print(f"Console: {link if terminal.is_terminal else public}", soft_wrap=True)
+    return link is not None
 
 
 def _check_model(settings: Settings, info: LegInfo) -> None:

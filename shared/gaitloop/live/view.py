@@ -92,8 +92,9 @@ def closing_words(summary: Mapping[str, Any]) -> str:
         "{strides} strides labelled, {accepted} of {rounds} rounds accepted ({method}).",
         "Knee tuning: {tuning} after {tuning_updates} updates.",
         "{falls} falls, {buckles} buckles.",
-        "{frames} frames at {rate_hz:.2f} Hz, {frames_lost} lost; tick jitter {jitter_p99_ms:.2f} ms "
-        "at the 99th percentile; {missed_ticks} missed ticks, {fallback_ticks} on the fallback.",
+        "{frames} frames at {rate_hz:.2f} Hz, {frames_lost} lost.",
+        "Tick jitter {jitter_p99_ms:.2f} ms at the 99th percentile; "
+        "{missed_ticks} missed ticks, {fallback_ticks} on the fallback.",
     ):
         with suppress(KeyError):
             lines.append(line.format_map(facts))

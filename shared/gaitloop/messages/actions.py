@@ -117,11 +117,19 @@ class UndoImpedance(TuningAction):
     kind: Literal["undo-impedance"] = "undo-impedance"
 
 
+class DirectProtocol(Action):
+    service = "console"
+    kind: Literal["protocol"] = "protocol"
+    do: Literal["open", "start", "pause", "at-speed", "close"]
+    name: str | None = Field(default=None, max_length=1000)
+    """The protocol to open, or the trial to start."""
+
+
 AnyAction = Annotated[
     Stop | Arm | Home | SetAssist | DriveBelt | ChooseWearer
     | StartTrial | EndTrial | AddNote
     | SetLearning | RollBackModel | RestartLearning
-    | Tune | EditImpedance | UndoImpedance,
+    | Tune | EditImpedance | UndoImpedance | DirectProtocol,
     Field(discriminator="kind"),
 ]  # fmt: skip
 

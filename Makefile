@@ -1,0 +1,46 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/pip install --quiet --constraint deploy/requirements-dev.txt
+PYTEST := $(BIN)/pytest --numprocesses 2 --dist worksteal
+export PATH := $(PATH):$(CURDIR)/.tools/bin
+
+.PHONY: run test test-faults test-console test-containers soak bench lint model lock
+
+run: .venv/run-ready
+	$(BIN)/gaitloop run $(ARGS)
+
+test: .venv/test-ready .venv-osl/ready
+	$(PYTEST) tests/unit tests/system tests/faults tests/console
+	.venv-osl/bin/pytest tests/unit/legs/osl
+
+test-faults test-console: test-%: .venv/test-ready
+	$(PYTEST) tests/$*
+
+test-containers: .venv/test-ready
+	$(BIN)/pytest tests/containers
+
+soak: .venv/test-ready
+	$(BIN)/python -m tests.benchmarks.soak_faults
+
+bench: .venv/test-ready
+	$(BIN)/python -m tests.benchmarks $(ARGS)
+
+lint: .venv/test-ready
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "needs Python 3.11: set PYTHON")'
+	$(PYTHON) -m venv .venv
+
+.venv/run-ready: pyproject.toml deploy/requirements-dev.txt | $(BIN)/pip
+	@echo "Installing gaitloop into .venv; the first time takes a few minutes."
+	$(PIP) --editable .
+	@touch $@
+
+.venv/test-ready: .venv/run-ready
+	$(PIP) --editable '.[dev,opensim,ray,ros]'
+	tests/install-programs
+	@touch $@
