@@ -13,6 +13,7 @@ from gaitloop.errors import InputError
 from gaitloop.learning.bins import bin_of
 from gaitloop.recordings.recording import Recording
 from gaitloop.speed.labeller import label_recording
+from gaitloop.speed.standing import standing
 from gaitloop.speed.stride import HISTORY, Stride
 
 SEED_STRIDES = 60
@@ -42,6 +43,7 @@ def walks_of(
 ) -> Iterator[Walk]:
     samples, speeds = recording.select(channels), _speeds(recording, channels)
     speeds[_is_withheld(speeds, withheld_mps)] = np.nan
+    speeds[standing(channels, samples)] = 0
     whole = np.isfinite(samples).all(axis=1)
     edges = np.flatnonzero(np.diff(whole, prepend=False, append=False))
     for start, stop in edges.reshape(-1, 2):
@@ -71,12 +73,12 @@ def seed_strides(
 
 def _labels(recording: Recording) -> Labels:
     reference = recording.speed_ref_mps
-    return "imu" if reference is None else "reference"
+    return "imu" if reference is None or np.isnan(reference).all() else "reference"
 
 
 def _speeds(recording: Recording, channels: tuple[str, ...]) -> NDArray[np.float32]:
-    if recording.speed_ref_mps is not None:
-        return recording.speed_ref_mps.astype(np.float32)
+    if _labels(recording) == "reference":
+        return np.array(recording.speed_ref_mps, np.float32)
     speeds = np.full(len(recording.time_s), np.nan, np.float32)
     for _, stride in label_recording(recording, "imu", channels):
         start, stop = np.searchsorted(recording.time_s, (stride.start_s, stride.end_s))

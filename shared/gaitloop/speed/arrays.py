@@ -12,13 +12,13 @@ from gaitloop.speed.stride import HISTORY, Stride
 Arrays = dict[str, NDArray[Any]]
 
 
-def pack_strides(strides: Sequence[Stride], prefix: str) -> Arrays:
+def pack_strides(strides: Sequence[Stride], prefix: str, dtype: type = np.float32) -> Arrays:
     """Two arrays, named under `prefix`. The channels are for the caller to keep."""
     facts = [(s.start_s, s.end_s, s.speed_mps, s.speed_sd_mps, len(s.samples)) for s in strides]
     samples = [stride.samples for stride in strides] or [np.empty((0, 0))]
     return {
         f"{prefix}.facts": np.array(facts, np.float64).reshape(-1, 5),
-        f"{prefix}.samples": np.concatenate(samples, dtype=np.float32),
+        f"{prefix}.samples": np.concatenate(samples, dtype=dtype),
     }
 
 
@@ -36,7 +36,7 @@ def unpack_strides(
         and samples.shape == (facts[:, 4].sum(), len(channels))
     ):
         raise InputError("its strides are damaged")
-    pieces = np.split(samples, np.cumsum(facts[:-1, 4]).astype(int))
+    pieces = np.split(samples.astype(np.float32), np.cumsum(facts[:-1, 4]).astype(int))
     return [
         Stride(start_s, end_s, speed_mps, speed_sd_mps, channels, piece)
         for (start_s, end_s, speed_mps, speed_sd_mps, _), piece in zip(

@@ -95,13 +95,17 @@ class SpeedModel:
 
     def inputs(self, samples: NDArray[np.float32]) -> NDArray[np.float32]:
         """What the network reads, a row for each unscaled row of `channels`."""
-        return (features(self.recipe, self.channels, samples) - self.mean) / self.scale
+        return self.scaled(features(self.recipe, self.channels, samples))
+
+    def scaled(self, read: NDArray[np.float32]) -> NDArray[np.float32]:
+        return (read - self.mean) / self.scale
 
     def to_bytes(self) -> bytes:
         header = {name: getattr(self, name) for name in HEADER_FIELDS}
         arrays = {f"weights.{name}": array for name, array in self.weights.items()}
         arrays |= {"mean": self.mean, "scale": self.scale}
-        arrays |= pack_strides(self.seed_strides, "seed_strides")
+        # Most of the file, and half precision is finer than the sensors' noise.
+        arrays |= pack_strides(self.seed_strides, "seed_strides", np.float16)
         # safetensors reads its own metadata only from a path, and models also come from Redis.
         text = json.dumps({"format_version": FORMAT_VERSION, **header})
         arrays["header"] = np.frombuffer(text.encode(), np.uint8)

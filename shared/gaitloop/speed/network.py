@@ -3,7 +3,9 @@
 from dataclasses import replace
 from typing import Self
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -54,5 +56,7 @@ class SpeedNetwork(nn.Module):
 
     def to_model(self, model: SpeedModel) -> SpeedModel:
         """`model`, with this network's weights."""
-        weights = {k: v.cpu().numpy().copy() for k, v in self.state_dict().items()}
-        return replace(model, weights=weights)
+        return replace(model, weights=self.arrays())
+
+    def arrays(self) -> dict[str, NDArray[np.float32]]:
+        return {name: weight.cpu().numpy().copy() for name, weight in self.state_dict().items()}

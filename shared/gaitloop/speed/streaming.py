@@ -1,13 +1,13 @@
 """The network without torch: each layer keeps its past in a ring and computes only what is new."""
 
+from functools import lru_cache
+
 import numpy as np
 from numba import njit
-from numpy.typing import NDArray
 
+from gaitloop.speed.features import Floats
 from gaitloop.speed.model import DILATIONS, HOP, KERNEL, SpeedModel
 from gaitloop.speed.stride import HISTORY
-
-Floats = NDArray[np.float32]
 
 LAYERS = 2 * len(DILATIONS)
 RING = 64
@@ -41,6 +41,7 @@ def predict(model: SpeedModel, samples: Floats) -> Floats:
     return StreamingNetwork(model).run(inputs[: len(inputs) // HOP * HOP])[HISTORY // HOP :]
 
 
+@lru_cache(maxsize=8)
 def _flatten(model: SpeedModel) -> Floats:
     """For each unit, in the order that `_hop` reads them: its weights by tap, then its bias."""
     names = [f"layers.{layer}" for layer in range(LAYERS)]
