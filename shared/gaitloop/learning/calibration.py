@@ -59,11 +59,15 @@ class Calibration(Packable):
 def calibration_of(model: SpeedModel) -> Calibration:
     """The model's own, or else the shipped one."""
     try:
-        return Calibration.model_validate(model.calibration) if model.calibration else _shipped()
+        return (
+            Calibration.model_validate(model.calibration)
+            if model.calibration
+            else shipped_calibration()
+        )
     except ValidationError as error:
         raise InputError.from_validation(error, "the model's calibration") from None
 
 
 @functools.cache
-def _shipped() -> Calibration:
+def shipped_calibration() -> Calibration:
     return Calibration.model_validate_json(SHIPPED_CALIBRATION.read_bytes())

@@ -1,0 +1,1 @@
+"""The experiments of the speed paper (Johnson et al.)."""

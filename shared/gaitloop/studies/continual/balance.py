@@ -1,0 +1,38 @@
+"""Stability and plasticity against lambda (Figs. 4-5)."""
+
+from gaitloop.errors import InputError
+from gaitloop.learning.calibration import Calibration
+from gaitloop.studies.continual import figures
+from gaitloop.studies.continual.statistics import by_wearer, means, percent_better, trend
+from gaitloop.studies.continual.trials import BASELINES, LAMBDAS, Bench, sp
+from gaitloop.studies.report import Report
+
+FEW_LAMBDAS = (0.1, 0.6, 0.9)
+
+
+def study(bench: Bench, calibration: Calibration, full: bool) -> Report:
+    if not any(subject.withheld_pairs() for subject in bench.subjects):
+        raise InputError("no wearer walks 8 s at each of five speeds, so none can be withheld")
+    lambdas = list(LAMBDAS if full else FEW_LAMBDAS)
+    variants = BASELINES | {each: sp(calibration, each) for each in lambdas}
+    trials = bench.run(variants, ["stability", "plasticity"])
+    tables = {
+        kind: by_wearer(rows, "frozen_mps") for kind, rows in trials.groupby("kind", sort=False)
+    }
+    stability, plasticity = tables["stability"], tables["plasticity"]
+    claims = [
+        percent_better(f"{kind}: sp better than conventional, %", t[0.6], t.conventional, (paper,))
+        for (kind, t), paper in zip(tables.items(), (39.2, 35.2), strict=True)
+    ]
+    claims += [
+        trend("stability rises with lambda: slope of the error, m/s", stability[lambdas], -1),
+        trend("plasticity falls with lambda: slope of the error, m/s", plasticity[lambdas], +1),
+    ]
+    title = "Stability and plasticity against lambda"
+    report = figures.begin_report(title, bench, full, claims, "balance-claims.csv")
+    for kind, table in tables.items():
+        report.heading(kind.capitalize())
+        report.figure(figures.against_lambda("Frozen error at the withheld speeds", table))
+        report.table(means(table), f"balance-{kind}.csv")
+    figures.add_trials(report, trials, "balance.csv")
+    return report

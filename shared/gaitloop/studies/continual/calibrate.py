@@ -1,0 +1,129 @@
+"""Sweeps for SGD-MIMO's four curves, Optimal Balance's goals, and dynamic lambda's weights."""
+
+import functools
+import itertools
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from gaitloop.choices import Recipe
+from gaitloop.learning.calibration import (
+    PAPER_LAMBDA_WEIGHTS,
+    REPLAY_OFFSET,
+    Calibration,
+    Curve,
+    Goal,
+)
+from gaitloop.learning.metrics import discount
+from gaitloop.learning.mimo import LEARNING_RATE_RANGE
+from gaitloop.studies.continual.trials import LAMBDAS, Bench, Variant, rounds_of, sp
+from gaitloop.studies.report import Report
+
+Weights = tuple[float, ...]
+
+REPLAY_SWEEP_RATE = 1e-3
+"""High enough to forget at, or replay would have nothing to prevent."""
+WEIGHT_GRID = 0.05
+WEIGHT_STEPS = (13, 5, 2, 1)
+"""In grid points: taken forward, backward or not at all, they reach every one from -1 to 1."""
+
+
+def calibrate(bench: Bench, recipe: Recipe, full: bool) -> tuple[Calibration, Report]:
+    rates = np.geomspace(*LEARNING_RATE_RANGE, 13 if full else 7).tolist()
+    replays = (0, 2, 4, 8, 12, 16, 24, 32, 48, 64) if full else (0, 8, 24, 64)
+    settings = {f"rate {rate:.3g}": {"learning_rate": rate} for rate in rates} | {
+        f"replay {count}": {"learning_rate": REPLAY_SWEEP_RATE, "replay": count}
+        for count in replays
+    }
+    sweeps = {k: Variant("conventional", settings=v, recipe=recipe) for k, v in settings.items()}
+    rounds = rounds_of(bench.run(sweeps, ["staircase"]))
+    swept = rounds.groupby(["variant", "wearer"], sort=False)[["fm", "fwt", "error_mps"]].mean()
+    swept = swept.groupby("variant", sort=False).mean()
+    by_rate = swept[: len(rates)].assign(x=rates)
+    by_replay = swept[len(rates) :].assign(x=np.add(replays, REPLAY_OFFSET))
+    calibration = Calibration(
+        f_replay=fit_curve(by_replay.x, by_replay.fm),
+        g_replay=fit_curve(by_replay.x, by_replay.fwt),
+        f_lr=fit_curve(by_rate.x, by_rate.fwt),
+        g_lr=fit_curve(by_rate.x, by_rate.fm),
+        goals={each: optimal_balance(rounds, each) for each in LAMBDAS},
+    )
+
+    dynamic = replace(sp(calibration), method="sp-dynamic", recipe=recipe)
+
+    def errors(points: Sequence[Weights]) -> Sequence[float]:
+        variants = {str(point): replace(dynamic, settings={"weights": point}) for point in points}
+        trials = bench.run(variants, ["staircase"])
+        return trials.groupby("variant", sort=False).running_mps.mean().tolist()
+
+    tried = search_weights(errors, every_neighbour=full)
+    best = min(tried, key=tried.__getitem__)
+    calibration = calibration.model_copy(update={"lambda_weights": best})
+    return calibration, _report(calibration, by_rate, by_replay, tried)
+
+
+def fit_curve(x: pd.Series, metric: pd.Series) -> Curve:
+    slope, intercept = np.polyfit(np.log(x), metric, 1)
+    return Curve(intercept=intercept, slope=slope)
+
+
+def optimal_balance(rounds: pd.DataFrame, balance_lambda: float) -> Goal:
+    """FM and FWT in each wearer's round of least RWIE (eq. 20), averaged over wearers."""
+    step = functools.partial(discount, balance_lambda=balance_lambda)
+    sums = rounds.groupby(["variant", "wearer"]).error_mps.transform(
+        lambda errors: list(itertools.accumulate(errors, step))
+    )
+    measured = rounds.assign(rwie=sums / rounds["round"]).dropna(subset=["fm", "fwt"])
+    best = measured.loc[measured.groupby("wearer").rwie.idxmin()]
+    return Goal(fm=best.fm.mean(), fwt=best.fwt.mean())
+
+
+def search_weights(
+    errors: Callable[[Sequence[Weights]], Sequence[float]], every_neighbour: bool
+) -> dict[Weights, float]:
+    """The 41 x 41 x 41 grid, coarse to fine from a static lambda; the error at each point tried."""
+    moves = np.array(list(itertools.product((0, -1, 1), repeat=3)))
+    moves = moves if every_neighbour else moves[np.abs(moves).sum(axis=1) <= 1]
+    best: Weights = (0.0, 0.0, 0.0)
+    tried: dict[Weights, float] = {}
+    for step in WEIGHT_STEPS:
+        around = (best + moves * step * WEIGHT_GRID).clip(-1, 1).round(2).tolist()
+        points = dict.fromkeys([*map(tuple, around), PAPER_LAMBDA_WEIGHTS])
+        new = [point for point in points if point not in tried]
+        tried |= zip(new, errors(new), strict=True)
+        best = min(tried, key=tried.__getitem__)
+    return tried
+
+
+def _report(
+    calibration: Calibration,
+    by_rate: pd.DataFrame,
+    by_replay: pd.DataFrame,
+    tried: dict[Weights, float],
+) -> Report:
+    report = Report("Calibration")
+    report.heading("The four curves")
+    replay_axis = f"strides replayed + {REPLAY_OFFSET:g}"
+    for name, curve, points, axis, metric in (
+        ("F replay", calibration.f_replay, by_replay, replay_axis, "fm"),
+        ("G replay", calibration.g_replay, by_replay, replay_axis, "fwt"),
+        ("F LR", calibration.f_lr, by_rate, "learning rate", "fwt"),
+        ("G LR", calibration.g_lr, by_rate, "learning rate", "fm"),
+    ):
+        figure = go.Figure(layout={"title": name, "yaxis_title": f"{metric.upper()} (m/s)"})
+        figure.add_scatter(x=points.x, y=points[metric], mode="markers", name="mean of wearers")
+        figure.add_scatter(x=points.x, y=points.x.map(curve), mode="lines", name="fit")
+        report.figure(figure.update_xaxes(title=axis, type="log", exponentformat="power"))
+    sweeps = pd.concat([by_rate, by_replay]).drop(columns="x").reset_index()
+    report.table(sweeps, "calibration-sweeps.csv")
+    report.heading("Optimal Balance")
+    goals = [{"lambda": each, **goal.model_dump()} for each, goal in calibration.goals.items()]
+    report.table(pd.DataFrame(goals), "calibration-goals.csv")
+    report.heading("Dynamic lambda's weights, best first")
+    columns = ["label_shift", "noise", "error", "running_mps"]
+    weights = pd.DataFrame([(*point, error) for point, error in tried.items()], columns=columns)
+    report.table(weights.sort_values("running_mps"), "calibration-weights.csv")
+    return report

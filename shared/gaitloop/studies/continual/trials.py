@@ -1,0 +1,165 @@
+"""The paper's three kinds of trial (Table II), for any method and recipe."""
+
+import base64
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from gaitloop.choices import Labels, Method, Recipe
+from gaitloop.errors import InputError
+from gaitloop.learning.adapt import Adapted, adapt, strides_for, walk
+from gaitloop.learning.bins import BIN_WIDTH_MPS
+from gaitloop.learning.calibration import Calibration
+from gaitloop.learning.learner import Learner
+from gaitloop.learning.memory import Controls
+from gaitloop.learning.methods import method_class
+from gaitloop.learning.scoring import score
+from gaitloop.recordings.recording import Recording
+from gaitloop.speed.model import SpeedModel
+from gaitloop.studies.continual.cohort import Subject
+from gaitloop.studies.parallel import run_trials
+
+Kind = Literal["staircase", "stability", "plasticity"]
+"""Nothing withheld; two speeds withheld from adaptation; two withheld from pretraining."""
+
+MOST_FOLDS = 10
+"""Up to this many wearers, each is left out alone; beyond it, cost would grow as their square."""
+
+
+@dataclass(frozen=True)
+class Variant:
+    method: Method
+    balance_lambda: float = 0.6
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    """Fields of the method's class, where they differ from its own."""
+    calibration: Mapping[str, Any] = field(default_factory=dict)
+    recipe: Recipe = "paper"
+    labels: Labels = "reference"
+
+
+BASELINES: dict[Any, Variant] = {"none": Variant("none"), "conventional": Variant("conventional")}
+LAMBDAS = tuple(tenths / 10 for tenths in range(1, 10))
+FIVE_LAMBDAS = (0.1, 0.3, 0.6, 0.7, 0.9)
+
+
+def sp(calibration: Calibration, balance_lambda: float = 0.6) -> Variant:
+    return Variant("sp", balance_lambda, calibration=calibration.model_dump(mode="json"))
+
+
+def run_trial(
+    subject: Subject,
+    model: str,
+    variant: Mapping[str, Any],
+    kind: Kind,
+    withheld: tuple[float, ...],
+    seed: int,
+) -> dict[str, Any]:
+    """Adapt on one walk, then freeze the model and test it on others."""
+    chosen = Variant(**variant)
+    pretrained = SpeedModel.from_bytes(base64.b64decode(model))
+    controls = Controls(
+        method=chosen.method,
+        balance_lambda=chosen.balance_lambda,
+        frozen_speeds_mps=withheld if kind == "stability" else (),
+    )
+    adaptation = method_class(chosen.method)(**chosen.settings)
+    pretrained = replace(pretrained, calibration=chosen.calibration)
+    learner = Learner.begin(pretrained, controls, adaptation, seed=seed)
+    recording = subject.adaptation
+    adapted = walk(recording, learner, strides_for(recording, learner, chosen.labels))
+    tests = subject.holds if withheld else subject.repeats
+    frozen = [_errors(test, adapt(test, learner.model, "none"), withheld) for test in tests]
+    return {
+        "running_mps": _errors(recording, adapted, ()).mean(),
+        "frozen_mps": np.concatenate(frozen).mean(),
+        "rounds": [report.model_dump(exclude_none=True) for report in adapted.rounds],
+    }
+
+
+def _errors(recording: Recording, adapted: Adapted, speeds_mps: tuple[float, ...]) -> np.ndarray:
+    scored = score(adapted.time_s, adapted.speed_mps, recording.time_s, recording.speed_ref_mps)
+    errors = np.abs(scored.speed_mps - scored.reference_mps)
+    if speeds_mps:
+        nearest = np.abs(scored.reference_mps[:, None] - speeds_mps).min(axis=1)
+        errors = errors[nearest < BIN_WIDTH_MPS / 2]
+    return errors[np.isfinite(errors)]
+
+
+def pretrain_fold(
+    subjects: Sequence[Subject], recipe: Recipe, withheld: tuple[float, ...], seed: int
+) -> str:
+    from gaitloop.learning.pretrain import pretrain  # a resumed study may need no torch
+
+    cohort = {each.name: [each.adaptation, *each.repeats] for each in subjects}
+    return base64.b64encode(pretrain(cohort, recipe, seed, withheld).to_bytes()).decode()
+
+
+@dataclass(frozen=True)
+class Bench:
+    """A cohort, each wearer tried on a model that has never seen them."""
+
+    subjects: Sequence[Subject]
+    seed: int = 0
+    done_dir: Path | None = None
+    workers: int = -1
+    ray_address: str | None = None
+
+    def run(self, variants: Mapping[Any, Variant], kinds: Sequence[Kind]) -> pd.DataFrame:
+        """A row a trial: variant, wearer, kind, withheld, running_mps, frozen_mps and rounds."""
+        trials = [
+            (name, variant, index, kind, withheld)
+            for name, variant in variants.items()
+            for index, subject in enumerate(self.subjects)
+            for kind in kinds
+            for withheld in ([()] if kind == "staircase" else subject.withheld_pairs())
+        ]
+        needs = [
+            (index % MOST_FOLDS, variant.recipe, withheld if kind == "plasticity" else ())
+            for _, variant, index, kind, withheld in trials
+        ]
+        models = self._pretrain(list(dict.fromkeys(needs)))
+        arguments = [
+            {"subject": self.subjects[index], "model": models[need], "variant": asdict(variant)}
+            | {"kind": kind, "withheld": withheld, "seed": self.seed}
+            for (_, variant, index, kind, withheld), need in zip(trials, needs, strict=True)
+        ]
+        results = self._each(run_trial, arguments, "Adapting")
+        return pd.DataFrame(
+            {"variant": name, "wearer": self.subjects[index].name, "kind": kind}
+            | {"withheld": " and ".join(map(str, withheld)), **result}
+            for (name, _, index, kind, withheld), result in zip(trials, results, strict=True)
+        )
+
+    def _pretrain(self, needs: list[tuple[int, Recipe, tuple[float, ...]]]) -> dict[Any, str]:
+        arguments = [
+            {"subjects": [s for index, s in enumerate(self.subjects) if index % MOST_FOLDS != fold]}
+            | {"recipe": recipe, "withheld": withheld, "seed": self.seed}
+            for fold, recipe, withheld in needs
+        ]
+        return dict(zip(needs, self._each(pretrain_fold, arguments, "Pretraining"), strict=True))
+
+    def _each(self, trial: Callable[..., Any], arguments: list[Any], description: str) -> list[Any]:
+        return run_trials(
+            trial,
+            arguments,
+            description,
+            done_dir=self.done_dir,
+            workers=self.workers,
+            ray_address=self.ray_address,
+        )
+
+
+def rounds_of(trials: pd.DataFrame) -> pd.DataFrame:
+    """A row a round, beside its trial's variant and wearer."""
+    rounds = pd.DataFrame(
+        {"variant": trial.variant, "wearer": trial.wearer, **report}
+        for trial in trials.itertuples()
+        for report in trial.rounds
+    )
+    if "fwt" not in rounds:
+        raise InputError("the walks are too short: no trial reached a second task")
+    return rounds
