@@ -13,4 +13,4 @@ lock() {
   mv "$file.new" "$file"
 }
 
-lock dev pyproject.toml --extra dev --extra ros --extra ray --universal
+lock dev pyproject.toml --extra dev --extra opensim --extra ros --extra ray --universal
