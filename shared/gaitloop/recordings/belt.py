@@ -18,12 +18,16 @@ MIN_STRIDES = 3
 TICKS_COMPARED = 300 * RATE_HZ
 
 
+class ImpossibleSpeedError(InputError):
+    """No walker has this speed."""
+
+
 def speed_in_mps(stream: Stream, signal: Signal, speed: Numbers, walk: Recording) -> Numbers:
     """Takes the speed on the walk's ticks. Without a stated unit, the IMUs' strides decide."""
     where, unit = f"{stream.where}, column {signal.column}", signal.meaning.unit
     settle = f'write units.speed = "m/s" (or km/h, mph) or ignore = ["speed"] in {MAPPING_FILE}'
     if peak(-speed) > max(peak(speed), 0.1) and not stream.source.is_ours:
-        raise InputError(
+        raise ImpossibleSpeedError(
             f'{where}: the speed is negative; write flip = ["speed"] in {MAPPING_FILE}'
         )
     reason = "as stated"
@@ -33,7 +37,7 @@ def speed_in_mps(stream: Stream, signal: Signal, speed: Numbers, walk: Recording
         raise InputError(f"{where}: no unit is stated, and the strides do not settle it; {settle}")
     speed = speed * FACTORS["speed"][unit]
     if peak(speed) > FASTEST_MPS:
-        raise InputError(
+        raise ImpossibleSpeedError(
             f"{where}: {peak(speed):.3g} m/s is no walk, so it is not {unit}; {settle}"
         )
     signal.conclusions.insert(0, f"{unit}, {reason}")

@@ -28,8 +28,14 @@ def import_walk(arguments: Sequence[str], out: Path, given: Mapping, offsets: Se
             spare_offset_s = seconds(text)
         else:
             raise InputError("with several offsets, name each one's file, as in --offset FILE=S")
+    return convert(sources, out, spare_offset_s)
+
+
+def convert(sources: Sequence[Source], out: Path, spare_offset_s: float | None = None) -> str:
     check_output(out, sources)
     reading = read_sources(sources, out.stem, spare_offset_s)
+    if reading.bad_reference:
+        raise reading.bad_reference
     write_parquet(reading.recording, out)
     return describe(reading, out)
 
@@ -42,13 +48,8 @@ def import_cohort(folder: Path, out: Path, given: Mapping) -> Iterator[str]:
     refusals = []
     for wearer, trials in cohort.items():
         for name, path in trials.items():
-            target = out / wearer / f"{name}.parquet"
             try:
-                sources = to_sources(str(path), given)
-                check_output(target, sources)
-                reading = read_sources(sources, name)
-                write_parquet(reading.recording, target)
-                yield describe(reading, target) + "\n"
+                yield convert(to_sources(str(path), given), out / wearer / f"{name}.parquet") + "\n"
             except InputError as error:
                 refusals.append(error)
                 yield f"refused: {error}\n"

@@ -27,8 +27,15 @@ of this range are less than a radian-to-degree factor apart."""
 MAX_ANGLE_RAD = {"knee": 2.6, "intact_knee": 2.6, "ankle": 1.2}
 WALKING_LOAD_N = (400, 4000)
 WALKING_MOMENT_NM = (3, 400)
-CANDIDATES = {"acc": ("m/s^2", "g"), "gyr": ("rad/s", "deg/s"), "velocity": ("rad/s", "deg/s")}
-CANDIDATES |= {"angle": ("rad", "deg"), "force": ("N", "kN"), "moment": ("N m", "N mm")}
+CANDIDATES = {
+    "acc": ("m/s^2", "g"),
+    "gyr": ("rad/s", "deg/s"),
+    "velocity": ("rad/s", "deg/s"),
+    "angle": ("rad", "deg"),
+    "force": ("N",),
+    "moment": ("N m",),
+}
+"""The units that may be inferred. Others have a double: kN and body weights, mg and raw counts."""
 
 Fits = Callable[[Numbers], bool]
 """Takes one column an axis."""
@@ -54,10 +61,6 @@ def peak(values: Numbers) -> float:
 
 def size(axes: Numbers) -> float:
     return peak(np.linalg.norm(axes, axis=1))
-
-
-def never(_: Numbers) -> bool:
-    return False
 
 
 def always(_: Numbers) -> bool:
@@ -108,14 +111,16 @@ def refusal(
 ) -> InputError:
     worst = signals[int(np.abs(axes).max(axis=0, initial=0).argmax())]
     meaning, reach = worst.meaning, size(axes)
-    choices = others or CANDIDATES[meaning.quantity]
+    choices = others or [
+        unit for unit in list(FACTORS[meaning.quantity])[:2] if unit != meaning.unit
+    ]
     line = f"units.{meaning.sensor} = " + " or ".join(f'"{unit}"' for unit in choices)
     cause = (
         f"values up to {reach:.3g} cannot be the stated {meaning.unit}"
         if meaning.unit
         else f"no unit is stated, and values up to {reach:.3g} do not settle it"
     )
-    fix = f'write {line} or ignore = ["{meaning.sensor}"] in {MAPPING_FILE}'
+    fix = f'write {line} in {MAPPING_FILE}, or leave it out with ignore = ["{meaning.sensor}"]'
     if stream.source.is_ours:
         fix = f"import the lab's own file again, with {line} in {MAPPING_FILE}"
     return InputError(f"{stream.where}, column {worst.column}: {cause} ({test.expected}); {fix}")
@@ -131,26 +136,31 @@ def has_gravity(acc: Numbers) -> bool:
 
 def acc_test(axes: int) -> Test:
     if axes < 3:
-        return Test(lambda acc: size(acc) < 300, never, "it takes three axes to find gravity")
+        return Test(
+            lambda acc: size(acc) < 300, lambda _: False, "it takes three axes to find gravity"
+        )
     return Test(has_gravity, always, "an accelerometer must show gravity, about 1 g")
 
 
-def gyr_test(axes: int, shake_mps2: float | None) -> Test:
-    """`shake_mps2` is how far the same segment's acceleration strays from its mean."""
-
-    def not_too_fast(gyr: Numbers) -> bool:
-        return size(gyr) <= MAX_TURNING_RADPS
-
-    if shake_mps2 is None or axes < 3:
-        return Test(not_too_fast, always, "a leg turns at up to 15 rad/s, or 860 deg/s")
-    if shake_mps2 < WALKING_SHAKE_MPS2:
-        return Test(lambda gyr: size(gyr) <= 10, always, "its accelerometer shows no walking")
+def gyr_test(stream: Stream, signals: Sequence[Signal], shake_mps2: float | None) -> Test:
+    """`shake_mps2` is how far the same segment's acceleration strays from its usual value."""
+    if shake_mps2 is None or len(signals) < 3 or (stream.source.is_ours and shake_mps2 < 1):
+        return Test(is_not_too_fast, always, "a leg turns at up to 15 rad/s, or 860 deg/s")
     least, most = (bound * math.sqrt(shake_mps2) for bound in TURNING_PER_ROOT_SHAKE)
+    expected = f"its accelerometer implies up to {min(most, MAX_TURNING_RADPS):.2g} rad/s"
+    if shake_mps2 < WALKING_SHAKE_MPS2:
+        # At rest, small values are noise in either unit.
+        is_large = not is_not_too_fast(tested(signals))
+        return Test(lambda gyr: size(gyr) <= max(2 * most, 1), lambda _: is_large, expected)
     return Test(
-        lambda gyr: not_too_fast(gyr) and least / 1.5 <= size(gyr) <= 2 * most,
+        lambda gyr: is_not_too_fast(gyr) and least / 1.5 <= size(gyr) <= 2 * most,
         lambda gyr: least <= size(gyr) <= most,
-        f"its accelerometer implies {least:.2g} to {min(most, MAX_TURNING_RADPS):.2g} rad/s",
+        expected,
     )
+
+
+def is_not_too_fast(turning: Numbers) -> bool:
+    return size(turning) <= MAX_TURNING_RADPS
 
 
 def angle_test(stream: Stream, signal: Signal, is_walking: bool, in_degrees: bool) -> Test:
@@ -174,7 +184,7 @@ def is_beyond_radians(signals: Sequence[Signal]) -> bool:
 
 def velocity_test(stream: Stream, signal: Signal) -> Test:
     """A joint's velocity must match the change of its angle."""
-    fast = Test(lambda v: size(v) <= MAX_TURNING_RADPS, always, "a joint turns at up to 15 rad/s")
+    fast = Test(is_not_too_fast, always, "a joint turns at up to 15 rad/s")
     joint = signal.meaning.part
     angle = next((s.values for s in stream.signals if s.meaning.stem == f"{joint}_angle"), None)
     time_s = stream.clock.time_s
@@ -225,7 +235,7 @@ def convert_to_si(streams: Sequence[Stream]) -> None:
         if len(signals) == 3 and len(acc := tested(signals)):
             shakes[signals[0].meaning.part] = size(acc - np.median(acc, axis=0))
     for stream, signals in each("gyr"):
-        settle(stream, signals, gyr_test(len(signals), shakes.get(signals[0].meaning.part)))
+        settle(stream, signals, gyr_test(stream, signals, shakes.get(signals[0].meaning.part)))
     for stream, signals in each("force", "moment"):
         settle(stream, signals, load_test(signals[0].meaning.quantity))
 

@@ -1,5 +1,6 @@
 """The one reader behind every command that takes a recording."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -9,7 +10,7 @@ import numpy as np
 from gaitloop.channels import RATE_HZ
 from gaitloop.choices import Side
 from gaitloop.errors import InputError
-from gaitloop.recordings.belt import speed_in_mps
+from gaitloop.recordings.belt import ImpossibleSpeedError, speed_in_mps
 from gaitloop.recordings.faults import blank_dropouts, check_signs_and_spikes, drop_dead_sensors
 from gaitloop.recordings.folders import open_source, read_cohort, trial_files
 from gaitloop.recordings.formats.table import Numbers
@@ -30,6 +31,8 @@ class Reading:
     channels: dict[str, tuple[str, str]]
     """For each, the column that it came from and what was concluded about it."""
     notes: list[str]
+    bad_reference: InputError | None = None
+    """Why the reference speed was left out, if it was."""
 
 
 def read_recording(path: Path, *, side: Side | None = None, rate: float | None = None) -> Recording:
@@ -38,7 +41,11 @@ def read_recording(path: Path, *, side: Side | None = None, rate: float | None =
     sources = [open_source(file, given) for file in trial_files(path, given)]
     if not sources:
         raise InputError(f"{path} holds no recording; give a file, or the folder of one walk")
-    return read_sources(sources, path.name if path.is_dir() else path.stem).recording
+    reading = read_sources(sources, path.name if path.is_dir() else path.stem)
+    if reading.bad_reference:
+        # Labelling and adapting need no reference, so a wrong one must not stop them.
+        logging.getLogger(__name__).warning("reference left out: %s", reading.bad_reference)
+    return reading.recording
 
 
 def read_sources(sources: Sequence[Source], name: str, offset_s: float | None = None) -> Reading:
@@ -125,8 +132,12 @@ def assemble(
         ticks = np.arange(len(ticks)) / RATE_HZ
     recording = Recording(name, ticks, channels, np.ascontiguousarray(values.T))
     placed = {channel: placed[channel] for channel in channels}
+    bad_reference = None
     if belt:
-        recording = replace(recording, speed_ref_mps=speed_in_mps(*belt, recording))
-        placed["speed_ref_mps"] = belt[1]
+        try:
+            recording = replace(recording, speed_ref_mps=speed_in_mps(*belt, recording))
+            placed["speed_ref_mps"] = belt[1]
+        except ImpossibleSpeedError as error:
+            bad_reference = error
     concluded = {key: (s.column, "; ".join(s.conclusions)) for key, s in placed.items()}
-    return Reading(recording, concluded, notes)
+    return Reading(recording, concluded, notes, bad_reference)

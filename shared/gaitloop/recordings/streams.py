@@ -159,7 +159,7 @@ def to_stream(source: Source, table: Table) -> Stream | None:
         elif not meaning.needs_segment:
             where = f"{table.where}, column {column.name}"
             if column.fault:
-                raise InputError(f"{where}: {column.fault}; save them like -1234.5")
+                raise InputError(f"{where}: {column.fault}; save all numbers like -1234.5")
             unit = stated_unit(where, meaning, column.unit, source.mapping)
             usual_unit = meaning.usual_unit or column.usual_unit
             meaning = replace(meaning, unit=unit, usual_unit=usual_unit)
@@ -173,6 +173,8 @@ def to_stream(source: Source, table: Table) -> Stream | None:
     belt_only = all(signal.meaning.quantity == "speed" for signal in signals)
     values = [signal.values for signal in signals]
     clock = read_clock(table.where, clocks, values, source.mapping, belt_only)
+    if surplus := len(values[0]) - len(clock.time_s):
+        table.notes.append(f"left out {surplus} rows that repeat a time or have none")
     table.columns.clear()
     del values
     for signal in signals:

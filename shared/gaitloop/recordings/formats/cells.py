@@ -24,8 +24,9 @@ class Garbled:
                 self.example = self.example or cell
 
     def fault(self, rows: int) -> str:
-        if self.count <= max(2, MAX_GARBLED_SHARE * rows):
-            return ""
+        return str(self) if self.count > max(2, MAX_GARBLED_SHARE * rows) else ""
+
+    def __str__(self) -> str:
         return f"{self.count} cells such as {self.example[:40]!r} are not plain numbers"
 
 
@@ -50,9 +51,12 @@ def parse_numbers(cells: pa.Array, decimal: str, garbled: Garbled) -> Numbers:
         except pa.ArrowInvalid:
             pass
     text = pc.replace_substring(pc.utf8_trim_whitespace(cells), "\N{MINUS SIGN}", "-")
-    number = rf"^[-+]?(\d+[{decimal}]?\d*|[{decimal}]\d+)([eE][-+]?\d+)?$"
-    text = pc.if_else(pc.match_substring_regex(text, number), text, None)
-    values = to_numpy(pc.replace_substring(text, decimal, ".").cast(pa.float64()))
+    if decimal == ",":
+        # Among decimal commas, 1.234 may be a thousand and more; 1.23 cannot.
+        grouped = pc.match_substring_regex(text, r"^[-+]?[1-9]\d{0,2}\.\d{3}$")
+        text = pc.replace_substring(pc.if_else(grouped, None, text), ",", ".")
+    is_number = pc.match_substring_regex(text, r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$")
+    values = to_numpy(pc.if_else(is_number, text, None).cast(pa.float64()))
     garbled.add(cells, values)
     return values
 

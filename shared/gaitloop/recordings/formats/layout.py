@@ -71,7 +71,8 @@ def find_layout(path: Path, choose: Choose) -> Layout:
     width = Counter(len(row) for row in data).most_common(1)[0][0]
 
     def is_header(row: list[str]) -> bool:
-        return 2 * (sum(map(bool, row)) - count_numbers(row)) > typical and not is_units(row)
+        words = sum(map(bool, row)) - count_numbers(row)
+        return words >= min(typical, max(2, typical / 3)) and not is_units(row)
 
     headers = [index for index in range(first) if is_header(rows[index])]
     names, units = [f"#{position + 1}" for position in range(width)], []

@@ -56,7 +56,10 @@ def read_text(path: Path, choose: Choose) -> Table:
         table.notes.append(f"left out {parser.broken} rows with too few or too many cells")
     for position in chosen:
         values = np.concatenate(pieces.pop(position))
-        fault = parser.garbled[position].fault(parser.rows)
+        garbled = parser.garbled[position]
+        if garbled.count:
+            table.notes.append(f"column {layout.names[position]}: {garbled}")
+        fault = garbled.fault(parser.rows)
         table.columns[position] = Column(
             layout.names[position], values, layout.units[position], fault=fault
         )
