@@ -3,8 +3,8 @@
 import time
 from importlib.metadata import version
 
-from gaitloop.bus.endpoints import claim
 from gaitloop.bus.node import Node
+from gaitloop.bus.sole import SoleNode
 from gaitloop.every import Every
 from gaitloop.messages.actions import Request
 from gaitloop.messages.leg import SpeedEstimate
@@ -24,7 +24,7 @@ def serve(settings: Settings) -> None:
     }
     # Time of day, but never stepping when the computer's clock is set.
     epoch_ns = time.time_ns() - time.monotonic_ns()
-    with claim(settings, "recorder"), Node("recorder", settings) as node, Stored(node) as stored:
+    with SoleNode("recorder", settings) as node, Stored(node) as stored:
         recorder = Recorder(
             settings.out_dir.absolute(),
             metadata,
@@ -37,8 +37,7 @@ def serve(settings: Settings) -> None:
                 if packet is not None:
                     hear(node, recorder, stored, packet)
                 if saving.due():
-                    stored.exchange(recorder)
-                    save(node, recorder)
+                    save(node, recorder, stored)
                 if announcing.due():
                     node.publish(recorder.state)
             deadline_s = time.monotonic() + DRAIN_S
@@ -52,15 +51,18 @@ def serve(settings: Settings) -> None:
 def hear(node: Node, recorder: Recorder, stored: Stored, packet: bytes) -> None:
     if (message := node.accept(packet)) is None:
         return
-    if isinstance(message, Request):
-        if node.answer(message, recorder.carry_out):
-            node.publish(recorder.state)
+    # Answered first, so that a trial's file begins with the request that started it.
+    answered = isinstance(message, Request) and node.answer(message, recorder.carry_out)
+    recorder.record(message, packet.partition(b" ")[2])
+    if answered:
+        save(node, recorder, stored)
+        node.publish(recorder.state)
     elif isinstance(message, SpeedEstimate):
         stored.model_in_use(message.wearer_id, message.model_version)
-    recorder.record(message, packet.partition(b" ")[2])
 
 
-def save(node: Node, recorder: Recorder) -> None:
+def save(node: Node, recorder: Recorder, stored: Stored) -> None:
+    stored.exchange(recorder)
     try:
         recorder.save()
     except OSError as error:

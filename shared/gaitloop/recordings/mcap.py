@@ -4,7 +4,9 @@ import io
 import struct
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 
@@ -41,7 +43,7 @@ class Trial:
     """One file's content."""
 
     path: Path
-    metadata: dict[str, str] = field(default_factory=dict)
+    metadata: dict[str, str]
     models: dict[str, bytes] = field(default_factory=dict)
     """The attached model files, in the order of their use."""
     tables: dict[type[Message], pa.Table] = field(default_factory=dict)
@@ -76,6 +78,15 @@ class Trial:
         return Recording(self.path.stem, time_s, channels, values, known)
 
 
+def read_metadata(path: Path) -> dict[str, str]:
+    """From the file's first bytes. Empty unless the recorder wrote it."""
+    with suppress(McapError, ValueError):
+        for record in islice(_records(path), 2):
+            if isinstance(record, records.Metadata) and record.name == METADATA_NAME:
+                return record.metadata
+    return {}
+
+
 def read_mcap(path: Path) -> Recording:
     """The frames exactly as the services had them. Lost frames are gaps."""
     return read_trial(path).recording()
@@ -83,7 +94,11 @@ def read_mcap(path: Path) -> Recording:
 
 def read_trial(path: Path, as_tables: Sequence[type[Message]] = (SensorFrame,)) -> Trial:
     """Topics in `as_tables` are parsed in bulk, with nested fields flattened to `outer.inner`."""
-    trial = Trial(path)
+    trial = Trial(path, read_metadata(path))
+    if not trial.metadata:
+        raise InputError(f"{path} is not a recording that gaitloop made")
+    if trial.metadata.get("format_version") != str(FORMAT_VERSION):
+        raise InputError(f"{path} is in a newer format: update gaitloop to read it")
     topics: dict[int, list[bytes]] = {}
     batches: dict[type[Message], list[pa.Table]] = defaultdict(list)
 
@@ -95,22 +110,14 @@ def read_trial(path: Path, as_tables: Sequence[type[Message]] = (SensorFrame,)) 
 
     try:
         for record in _records(path):
-            if isinstance(record, records.Metadata) and record.name == METADATA_NAME:
-                trial.metadata = record.metadata
-                if record.metadata["format_version"] != str(FORMAT_VERSION):
-                    raise InputError(f"{path} is in a newer format: update gaitloop to read it")
-            elif isinstance(record, records.Attachment):
+            if isinstance(record, records.Attachment):
                 trial.models[record.name] = record.data
-            elif isinstance(record, records.Chunk) and trial.metadata:
+            elif isinstance(record, records.Chunk):
                 _sort_messages(record, topics, trial.bodies)
                 parse_batches(_BATCH)
         parse_batches(1)
-    except InputError:
-        raise
     except (McapError, zstandard.ZstdError, ValueError, KeyError) as error:
         raise InputError(f"{path} is damaged ({error}): try `mcap recover` on it") from None
-    if not trial.metadata:
-        raise InputError(f"{path} is not a recording that gaitloop made")
     for model, parts in batches.items():
         trial.tables[model] = pa.concat_tables(parts, promote_options="permissive")
     return trial

@@ -7,7 +7,7 @@ from datetime import datetime
 from pathlib import Path
 
 from gaitloop.errors import InputError
-from gaitloop.messages.actions import Ack, AddNote, EndTrial, Request, StartTrial
+from gaitloop.messages.actions import Ack, AddNote, ChooseWearer, EndTrial, Request, StartTrial
 from gaitloop.messages.base import Message
 from gaitloop.messages.leg import LegInfo, SensorFrame
 from gaitloop.messages.visit import TrialState
@@ -51,6 +51,10 @@ class Recorder:
         self._tick: int | None = None
         self._early: deque[tuple[Message, bytes]] = deque(maxlen=_EARLY_MESSAGES)
         self._seen: deque[tuple[type, str]] = deque(maxlen=_REMEMBERED_REQUESTS)
+        self._choosing: list[tuple[Message, bytes]] = []
+        """The request for another wearer and its answer, which belong in that wearer's file."""
+        self._chosen = "", ""
+        """That request's id, and the wearer's."""
         self._full = False
 
     @property
@@ -67,9 +71,7 @@ class Recorder:
             self._count(message)
             self._add(message, body)
         elif isinstance(message, Request | Ack):
-            if (key := (type(message), message.request_id)) not in self._seen:
-                self._seen.append(key)
-                self._add(message, body)
+            self._add_once(message, body)
         elif message.wearer_id in ("", self.wearer_id):  # Else a late word on the last wearer.
             self._add(message, body)
 
@@ -130,6 +132,21 @@ class Recorder:
             self._open()
         else:
             self._begin(None)
+            for held in self._choosing if self._chosen[1] == self.wearer_id else ():
+                self._add(*held)
+            self._chosen = "", ""
+
+    def _add_once(self, message: Request | Ack, body: bytes) -> None:
+        if (key := (type(message), message.request_id)) in self._seen:
+            return
+        self._seen.append(key)
+        action = message.action if isinstance(message, Request) else None
+        if isinstance(action, ChooseWearer) and action.id != self.wearer_id:
+            self._chosen, self._choosing = (message.request_id, action.id), [(message, body)]
+        elif self._chosen[1] and message.request_id == self._chosen[0]:
+            self._choosing.append((message, body))
+        else:
+            self._add(message, body)
 
     def _count(self, frame: SensorFrame) -> None:
         skipped = 0 if self._tick is None else max(0, frame.tick - self._tick - 1)

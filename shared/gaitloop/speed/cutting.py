@@ -13,7 +13,7 @@ MIN_SWING = 15
 """Ticks. Anything shorter is a wobble in stance."""
 BOUNCE = 35
 """A swing that resumes within this many ticks, before it is closed, had not ended."""
-MAX_SETTLE = 55
+MAX_SETTLE = 45
 MAX_STANCE = 150
 """Ticks of a longer stance that are of use to the next swing."""
 

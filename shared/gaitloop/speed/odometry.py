@@ -21,10 +21,10 @@ Ticks = NDArray[np.intp]
 
 WALK_MPS = 1e-3
 """The drift's step on a quiet tick."""
-WALK_PER_CURVATURE_S = 0.2 * TICK_S
-"""Its step where acceleration bends sharply: an impact is sampled too seldom to add up."""
-UNKNOWN = 100.0
-"""The prior variance of the drift's constant and of its ramp."""
+UNKNOWN = 10.0
+"""The prior deviation of the drift's constant and of its ramp."""
+GYRO_BIAS_RADPS = 0.01
+"""A gyroscope's bias tilts gravity steadily, which bends the drift into a parabola."""
 UNREST_WINDOW = 9
 
 
@@ -39,6 +39,8 @@ class Segment:
     """The part of stance in which the pivot may be at rest."""
     smoothing: int
     """Ticks, odd. Flesh shakes a sensor about no pivot at all, so that is averaged out."""
+    impact_s: float
+    """The drift's step per m/s^2 of bend in acceleration: 100 Hz is too coarse for an impact."""
     slip_sd_mps: Callable[[Array, Array], Array]
     """How fast the pivot itself may move, from the rate of turn and the departure from 1 g."""
 
@@ -53,8 +55,8 @@ def _ankle_slip(rate_radps: Array, _: Array) -> Array:
 
 
 SEGMENTS = {
-    "foot": Segment(0.05, 0.005, (0, 1), 1, _foot_slip),
-    "shank": Segment(0.25, 0.5, (0.32, 0.85), 21, _ankle_slip),
+    "foot": Segment(0.05, 0.005, (0, 1), 1, 2e-3, _foot_slip),
+    "shank": Segment(0.25, 0.5, (0.32, 0.85), 21, 2e-4, _ankle_slip),
 }
 """The better first."""
 
@@ -122,18 +124,19 @@ def _flat_ticks(segment: Segment, lifted: int, landed: int, count: int) -> tuple
 class _Drift:
     """The Gaussian process, which all three axes share."""
 
-    def __init__(self, acc: Array, flat: Ticks, slip_sd_mps: Array) -> None:
+    def __init__(self, acc: Array, flat: Ticks, slip_sd_mps: Array, impact_s: float) -> None:
         curvature = _norm(np.diff(acc, 2, axis=0, prepend=acc[:1], append=acc[-1:]))
-        self._walk = walk = np.cumsum(WALK_MPS**2 + (WALK_PER_CURVATURE_S * curvature) ** 2)
-        self._time_s = time_s = np.arange(len(acc)) * TICK_S
-        self.kernel = np.minimum.outer(walk, walk[flat])
-        self.kernel += UNKNOWN * (1 + np.outer(time_s, time_s[flat]))
+        self._walk = walk = np.cumsum(WALK_MPS**2 + (impact_s * curvature) ** 2)
+        time_s = np.arange(len(acc)) * TICK_S
+        bend = GRAVITY_MPS2 * GYRO_BIAS_RADPS / 2
+        self._trends = trends = np.vander(time_s, 3) * (bend, UNKNOWN, UNKNOWN)
+        self.kernel = np.minimum.outer(walk, walk[flat]) + trends @ trends[flat].T
         self.precision = np.linalg.inv(self.kernel[flat] + np.diag(slip_sd_mps**2))
 
     def variance_of_sum(self, rows: slice) -> float:
         walk, summed = self._walk[rows], self.kernel[rows].sum(axis=0)
         prior = walk @ np.arange(2 * len(walk) - 1, 0, -2)
-        prior += UNKNOWN * (len(walk) ** 2 + self._time_s[rows].sum() ** 2)
+        prior += np.sum(self._trends[rows].sum(axis=0) ** 2)
         return max(0.0, float(prior - summed @ self.precision @ summed))
 
 
@@ -152,7 +155,7 @@ def trace(imu: Array, lifted: int, landed: int, segment: Segment) -> Path:
     upright = _unit(slip_sd[flat] ** -2 @ acc[flat])
     rolling = np.einsum("nij,nj->ni", rotations, np.cross(gyr, upright))
 
-    process = _Drift(acc, flat, slip_sd[flat])
+    process = _Drift(acc, flat, slip_sd[flat], segment.impact_s)
     seen, lever = _mean(drifting, segment.smoothing)[flat], _mean(rolling, segment.smoothing)[flat]
     weights, prior = process.precision @ lever, segment.height_sd_m**-2
     height_m = (np.sum(weights * seen) + prior * segment.height_m) / (

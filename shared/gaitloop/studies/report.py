@@ -21,8 +21,8 @@ class Report:
         self._blocks: list[Markup] = []
         self._tables: dict[str, pd.DataFrame] = {}
 
-    def heading(self, text: str) -> None:
-        self._blocks.append(Markup("<h2>{}</h2>").format(text))
+    def heading(self, text: str, level: int = 2) -> None:
+        self._blocks.append(Markup("<h{0}>{1}</h{0}>").format(level, text))
 
     def text(self, text: str) -> None:
         self._blocks.append(Markup("<p>{}</p>").format(text))

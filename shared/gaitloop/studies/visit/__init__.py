@@ -1,0 +1,1 @@
+"""The report on a trial or a visit."""
