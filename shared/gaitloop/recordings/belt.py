@@ -1,6 +1,7 @@
 """The unit of a reference speed: 3.0 is a fair belt speed in km/h, in mph and, just, in m/s."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gaitloop.channels import RATE_HZ
 from gaitloop.errors import InputError
@@ -22,7 +23,9 @@ class ImpossibleSpeedError(InputError):
     """No walker has this speed."""
 
 
-def speed_in_mps(stream: Stream, signal: Signal, speed: Numbers, walk: Recording) -> Numbers:
+def speed_in_mps(
+    stream: Stream, signal: Signal, speed: Numbers, walk: Recording
+) -> NDArray[np.float64]:
     """Takes the speed on the walk's ticks. Without a stated unit, the IMUs' strides decide."""
     where, unit = f"{stream.where}, column {signal.column}", signal.meaning.unit
     settle = f'write units.speed = "m/s" (or km/h, mph) or ignore = ["speed"] in {MAPPING_FILE}'
@@ -41,7 +44,7 @@ def speed_in_mps(stream: Stream, signal: Signal, speed: Numbers, walk: Recording
             f"{where}: {peak(speed):.3g} m/s is no walk, so it is not {unit}; {settle}"
         )
     signal.conclusions.insert(0, f"{unit}, {reason}")
-    return speed
+    return speed.astype(np.float64)
 
 
 def unit_from_strides(speed: Numbers, walk: Recording) -> str:

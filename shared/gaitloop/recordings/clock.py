@@ -213,8 +213,9 @@ def put_in_order(
         twins = firsts[groups[late]]
         restarts = late[(twins == late) | ~same_sample(values, timed[late], timed[twins])]
         if restarts.size:
+            back_s = known[: restarts[0]].max() - known[restarts[0]]
             raise InputError(
-                f"{where}: time goes back by {np.max(known[: restarts[0]]) - known[restarts[0]]:.4g} s "
+                f"{where}: time goes back by {back_s:.4g} s "
                 f"at data row {timed[restarts[0]] + 1}; split the file there, or delete that row"
             )
         time_s, rows = ordered, timed[firsts]

@@ -9,13 +9,11 @@ from numpy.typing import NDArray
 
 from gaitloop.choices import Side
 from gaitloop.errors import InputError
-from gaitloop.recordings.formats.table import Column, Table
+from gaitloop.recordings.formats.table import Column, Numbers, Table
 from gaitloop.recordings.formats.text import read_text
 from gaitloop.recordings.mapping import MAPPING_FILE, Mapping, mapping_for
 from gaitloop.recordings.names import Meaning, parse_name
 from gaitloop.recordings.units import FACTORS, find_unit
-
-Curve = NDArray[np.float64]
 
 PEAK_FLEXION_RAD = (0.35, 2.0)
 MAX_HYPEREXTENSION_RAD = 0.35
@@ -26,7 +24,7 @@ LONGEST_STEP = 0.1
 PROGRESS = re.compile(r"time|percent|pct|%|phase|cycle|stride|^t$|^header$", re.IGNORECASE)
 
 
-def read_knee_curve(path: Path, points: int = 101, side: Side | None = None) -> Curve:
+def read_knee_curve(path: Path, points: int = 101, side: Side | None = None) -> NDArray[np.float64]:
     """Knee flexion in radians, from one heel strike to the next, both included.
 
     A file with several strides gives their mean, each cut where the knee straightens after swing.
@@ -100,7 +98,7 @@ def find_knee(table: Table, mapping: Mapping, side: Side | None) -> tuple[Column
     return knees[0]
 
 
-def to_flexion(angle: Curve, stated: str, where: str) -> Curve:
+def to_flexion(angle: Numbers, stated: str, where: str) -> Numbers:
     """A walking knee bends far one way only, which gives both the unit and the sign."""
     # OpenSim's gait2392 counts flexion as negative, and Rajagopal's model as positive.
     angle = angle if angle.max() > -angle.min() else -angle
@@ -120,7 +118,9 @@ def to_flexion(angle: Curve, stated: str, where: str) -> Curve:
     )
 
 
-def mean_stride(progress: Curve, flexion: Curve, points: int, where: str) -> Curve:
+def mean_stride(
+    progress: Numbers, flexion: Numbers, points: int, where: str
+) -> NDArray[np.float64]:
     from scipy.interpolate import PchipInterpolator
     from scipy.signal import find_peaks
 

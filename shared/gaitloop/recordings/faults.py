@@ -1,4 +1,4 @@
-"""Sensors that were dead, stuck or wired the other way round. What is no measurement becomes NaN."""
+"""Sensors that were dead, stuck or wired the other way. What is no measurement becomes NaN."""
 
 import numpy as np
 
@@ -24,18 +24,15 @@ MAX_PULL_N = 150
 
 def drop_dead_sensors(stream: Stream, notes: list[str]) -> None:
     """A sensor that never changes measured nothing. One axis that doesn't is a planar leg's."""
-    sensors = stream.sensors("acc", "gyr", "force", "moment")
-    for joint in dict.fromkeys(s[0].meaning.part for s in stream.sensors("angle", "velocity")):
-        sensors.append([signal for signal in stream.signals if signal.meaning.part == joint])
     dead = [signal for signal in stream.signals if np.isnan(signal.values).all()]
-    for signals in sensors:
-        live = [s for s in signals if not any(s is other for other in dead)]
-        if all(np.nanmin(s.values) == np.nanmax(s.values) for s in live):
-            dead += live
+    for signals in stream.sensors("acc", "gyr", "force", "moment", "angle", "velocity"):
+        filled = [signal for signal in signals if signal not in dead]
+        constant = [s for s in filled if np.nanmin(s.values) == np.nanmax(s.values)]
+        dead += [s for s in constant if constant == filled or s.meaning.stem == "force_z"]
     if dead:
         names = ", ".join(signal.column for signal in dead)
         notes.append(f"{stream.where}: left out as dead (empty, all zeros or constant): {names}")
-        stream.signals = [s for s in stream.signals if not any(s is other for other in dead)]
+        stream.signals = [signal for signal in stream.signals if signal not in dead]
 
 
 def blank_dropouts(stream: Stream) -> None:
@@ -85,7 +82,7 @@ def point_load_up(stream: Stream, load: Signal) -> None:
     rests_at_zero = np.mean(np.abs(load.values) < 0.1 * pull) > 0.15
     if load.conclusions[1:] or push > 0.3 * pull or not rests_at_zero:
         raise InputError(
-            f"{stream.where}, column {load.column}: the load runs from {-pull:.0f} to {push:.0f} N, "
+            f"{stream.where}, column {load.column}: it runs from {-pull:.0f} to {push:.0f} N, "
             "but must be near 0 in swing and positive under weight; zero it, or correct "
             f'flip = ["force_z"] or write ignore = ["force"] in {MAPPING_FILE}'
         )

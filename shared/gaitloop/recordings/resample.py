@@ -21,7 +21,7 @@ PAUSE_S = 10.0
 
 
 def make_ticks(time_s: NDArray[np.float64], start_s: float, end_s: float) -> NDArray[np.float64]:
-    """Ticks from `start_s` to `end_s` through the first of `time_s`, which is kept if it is even."""
+    """Ticks from `start_s` to `end_s` through the first of `time_s`, kept if it is even."""
     first = np.ceil((start_s - time_s[0] - ON_TICK_S) * RATE_HZ)
     last = np.floor((end_s - time_s[0] + ON_TICK_S) * RATE_HZ)
     ticks = time_s[0] + np.arange(first, last + 1) / RATE_HZ

@@ -1,5 +1,6 @@
 """From a file to its streams: the columns that are channels, on the clock of their table."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -17,6 +18,9 @@ from gaitloop.recordings.names import CHANNEL_OF, CLOCKS, Meaning, parse_name, p
 from gaitloop.recordings.units import FACTORS, find_unit
 
 UNREADABLE = "\N{REPLACEMENT CHARACTER}"
+STATED_RATE = re.compile(
+    r"(?:update|output|sample|sampling) ?rate\W+([1-9]\d{0,3}(?:\.\d+)?) ?Hz", re.I
+)
 
 
 @dataclass(frozen=True)
@@ -31,7 +35,7 @@ class Source:
         return parse_placement(self.mapping.sensor or self.path.stem) or ("", "")
 
 
-@dataclass
+@dataclass(eq=False)
 class Signal:
     column: str
     meaning: Meaning
@@ -81,9 +85,11 @@ def meanings(names: Sequence[str], source: Source) -> dict[int, Meaning]:
         if meaning is None:
             continue
         if meaning.needs_segment and part in SEGMENTS:
-            meaning = replace(meaning, part=part, side=meaning.side or side)
+            meaning = replace(meaning, part=part)
         elif meaning.quantity == "speed" and (part == "belt" or position in mapped):
             meaning = replace(meaning, part="belt")
+        if meaning.part == part and not meaning.side:
+            meaning = replace(meaning, side=side)
         if not ignored & {*keys, meaning.sensor, meaning.stem, meaning.part or None}:
             found[position] = meaning
     taken = {(found[at].stem, found[at].side) for at in mapped if at in found}
@@ -168,11 +174,16 @@ def to_stream(source: Source, table: Table) -> Stream | None:
     if all(signal.meaning.quantity == "speed" and not signal.meaning.part for signal in signals):
         return None
     if len(signals[0].values) < 2:
-        raise InputError(f"{table.where} has fewer than two rows of samples")
+        raise InputError(
+            f"{table.where} has fewer than two rows; give a whole log, or write "
+            f'ignore = ["{signals[0].column}"] in {MAPPING_FILE}'
+        )
 
     belt_only = all(signal.meaning.quantity == "speed" for signal in signals)
     values = [signal.values for signal in signals]
-    clock = read_clock(table.where, clocks, values, source.mapping, belt_only)
+    stated = STATED_RATE.search(table.preamble)
+    mapping = Mapping(rate=float(stated[1]) if stated else None).then(source.mapping)
+    clock = read_clock(table.where, clocks, values, mapping, belt_only)
     if surplus := len(values[0]) - len(clock.time_s):
         table.notes.append(f"left out {surplus} rows that repeat a time or have none")
     table.columns.clear()

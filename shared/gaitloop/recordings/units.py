@@ -3,6 +3,7 @@
 import math
 import re
 import unicodedata
+from functools import lru_cache
 
 from gaitloop.channels import GRAVITY_MPS2
 
@@ -48,6 +49,7 @@ ALIASES = {
 }
 
 
+@lru_cache(maxsize=1024)
 def squash(text: str) -> str:
     text = text.strip("[]() ").replace("\N{MASCULINE ORDINAL INDICATOR}", "deg")
     text = unicodedata.normalize("NFKC", text).lower()

@@ -134,7 +134,18 @@ def test_the_gyro_of_someone_standing_fits_two_units_and_is_refused(tmp_path):
         (unitless(WALK).assign(foot_acc_z=WALK.foot_acc_z_mps2 - 9.81), "foot_acc"),
         (WALK.rename(columns={"force_z_n": "force_z (V)"}), "force"),
     ],
-    ids="lone-gyro lone-knee included stiff counts gyro-counts per-kg per-weight free volts".split(),
+    ids=[
+        "lone-gyro",
+        "lone-knee",
+        "included",
+        "stiff",
+        "counts",
+        "gyro-counts",
+        "per-kg",
+        "per-weight",
+        "free",
+        "volts",
+    ],
 )
 def test_values_that_fit_two_units_or_none_are_refused(tmp_path, frame, sensor):
     with pytest.raises(InputError, match=f"column {sensor}.*units.{sensor} = "):

@@ -70,6 +70,11 @@ def test_a_row_of_groups_above_the_header_places_the_sensors(tmp_path):
     assert_same(read_text(tmp_path, content), WALK.filter(regex="shank|foot"))
 
 
+def test_a_rate_stated_above_the_header_times_the_rows(tmp_path):
+    rows = walk(np.arange(201) / 50).drop(columns="time_s").to_csv(index=False)
+    assert read_text(tmp_path, "// Update Rate: 50.0Hz\n" + rows).time_s[-1] == 4
+
+
 def test_an_unnamed_index_and_extra_columns_are_passed_over(tmp_path):
     frame = WALK.assign(state="stance, early", knee_theta_des=3.0, FreeAcc_X=0.1)
     assert_same(read_text(tmp_path, frame.to_csv()), WALK)

@@ -126,9 +126,9 @@ def test_a_gap_never_becomes_a_stride(tmp_path, rate, fault):
 
 
 def test_a_sensor_of_zeros_is_left_out_but_a_planar_legs_idle_axis_is_kept(tmp_path):
-    thigh = list(WALK.filter(like="thigh"))
-    recording = read(tmp_path, WALK.assign(**dict.fromkeys(thigh, 0)))
-    assert_same(recording, WALK.drop(columns=thigh))
+    dead = list(WALK.filter(regex="thigh|knee_velocity"))
+    recording = read(tmp_path, WALK.assign(**dict.fromkeys(dead, 0)))
+    assert_same(recording, WALK.drop(columns=dead))
     assert "force_y_n" in recording.channels
 
 

@@ -31,7 +31,7 @@ class Garbled:
 
 
 def to_numpy(cells: pa.Array) -> Numbers:
-    """Floats, with NaN for null. Arrow's own `to_numpy` takes a third of a second to import pandas."""
+    """Floats, with NaN for null. Arrow's own `to_numpy` imports pandas, which is slow."""
     validity, content = cells.buffers()
     values = np.frombuffer(content or b"", f"f{cells.type.byte_width}")[cells.offset :][
         : len(cells)

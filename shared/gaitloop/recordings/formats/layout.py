@@ -4,7 +4,7 @@ import csv
 import re
 from collections import Counter
 from dataclasses import dataclass
-from itertools import accumulate, zip_longest
+from itertools import zip_longest
 from pathlib import Path
 from typing import TextIO
 
@@ -113,11 +113,12 @@ def read_names(rows: list[list[str]], header: int, separator: str, choose: Choos
     chosen = [names[position] for position in choose(names)]
     if header and len(set(chosen)) < len(chosen):
         # The same names under each of several groups, as in merged spreadsheet cells.
-        groups = accumulate(rows[header - 1], lambda left, cell: cell or left)
-        last = next((cell for cell in reversed(rows[header - 1]) if cell), "")
-        pairs = zip_longest(list(groups)[: len(names)], names, fillvalue=last)
-        grouped = [f"{group} {name}".strip() for group, name in pairs]
-        return [new if at in choose(grouped) else names[at] for at, new in enumerate(grouped)]
+        group, grouped = "", []
+        for above, name in zip_longest(rows[header - 1][: len(names)], names, fillvalue=""):
+            group = above or group
+            grouped.append(f"{group} {name}".strip())
+        understood = choose(grouped)
+        return [grouped[at] if at in understood else name for at, name in enumerate(names)]
     return names
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from gaitloop.errors import InputError
-from gaitloop.recordings.formats.table import Choose, Column, Table, check_size
+from gaitloop.recordings.formats.table import MAX_HOURS, Choose, Column, Table, check_size
 
 LONGEST_ARRAY = 64
 SAME_CLOCK_S = 0.5
@@ -33,6 +33,8 @@ def read_bag(path: Path, choose: Choose) -> list[Table]:
     try:
         with AnyReader([path], default_typestore=get_typestore(Stores.LATEST)) as bag:
             check_size(path, max((topic.msgcount for topic in bag.topics.values()), default=0))
+            if bag.duration > MAX_HOURS * 3600e9:
+                raise InputError(f"{path} spans over the limit of {MAX_HOURS} hours; split it")
             for connection, received_ns, raw in bag.messages():
                 if connection.topic not in topics:
                     topics[connection.topic] = Topic(connection.topic, connection.msgtype, choose)

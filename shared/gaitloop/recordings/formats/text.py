@@ -2,6 +2,8 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
+from functools import reduce
 from pathlib import Path
 
 import numpy as np
@@ -25,6 +27,10 @@ from gaitloop.recordings.formats.table import Choose, Column, Numbers, Table, ch
 BLOCK_CHARACTERS = 1 << 21
 MAX_BROKEN_SHARE = 0.1
 NO_NUMBER = [*pyarrow.csv.ConvertOptions().null_values, "ERROR", "None", "#VALUE!", "#DIV/0!"]
+MENDED_SEPARATOR = "\x1f"
+MENDED = pyarrow.csv.ParseOptions(
+    delimiter=MENDED_SEPARATOR, quote_char=False, ignore_empty_lines=False
+)
 
 
 def read_text(path: Path, choose: Choose) -> Table:
@@ -75,7 +81,7 @@ def estimate_rows(path: Path) -> float:
 
 
 class BlockParser:
-    """Arrow reads a tidy block in one call; an untidy one is first cut into cells."""
+    """Arrow reads a tidy block in one call; an untidy one is mended first."""
 
     def __init__(self, layout: Layout, positions: list[int]) -> None:
         self.layout = layout
@@ -94,9 +100,18 @@ class BlockParser:
     def parse(self, block: str) -> dict[int, Numbers]:
         if self.layout.separator == SPACES:
             block = re.sub(r"(?m)^ | $", "", re.sub(r"[ \t]+", " ", block))
-        cells = self.tidy_cells(block) or self.untidy_cells(block)
-        self.rows += len(cells[0])
-        return {at: self.numbers(at, c) for at, c in zip(self.positions, cells, strict=True)}
+        table = self.read(
+            block, pyarrow.csv.ParseOptions(delimiter=self.layout.separator), "double"
+        )
+        # A stray quote swallows rows, and Arrow takes a row of bare separators for a sample.
+        is_short = table is not None and '"' in block and len(table) < block.count("\n")
+        if table is None or is_short or has_empty_row(table):
+            if not (mended := "".join(self.mend(block))):
+                return {position: np.empty(0) for position in self.positions}
+            table = self.read(mended, MENDED, "double") or self.read(mended, MENDED, "string")
+            assert table is not None, "mended rows are of one width, and any cell is a string"
+        self.rows += len(table)
+        return {at: self.numbers(at, table[str(at)].combine_chunks()) for at in self.positions}
 
     def numbers(self, position: int, cells: pa.Array) -> Numbers:
         if position in self.clocks:
@@ -105,51 +120,53 @@ class BlockParser:
             return to_numpy(cells)
         return parse_numbers(cells, self.layout.decimal, self.garbled[position])
 
-    def tidy_cells(self, block: str) -> list[pa.Array] | None:
-        types = {str(at): "string" if at in self.clocks else "double" for at in self.positions}
+    def read(self, block: str, dialect: pyarrow.csv.ParseOptions, kind: str) -> pa.Table | None:
+        content = block.encode()
         names = [str(position) for position in range(len(self.layout.names))]
+        types = {str(at): "string" if at in self.clocks else kind for at in self.positions}
         try:
-            table = pyarrow.csv.read_csv(
-                pa.py_buffer(block.encode()),
+            return pyarrow.csv.read_csv(
+                pa.py_buffer(content),
                 pyarrow.csv.ReadOptions(
-                    use_threads=False, block_size=4 * BLOCK_CHARACTERS, column_names=names
+                    use_threads=False, block_size=len(content) + 1, column_names=names
                 ),
-                pyarrow.csv.ParseOptions(delimiter=self.layout.separator),
+                dialect,
                 pyarrow.csv.ConvertOptions(
                     column_types=types,
                     include_columns=list(types),
                     null_values=NO_NUMBER,
+                    strings_can_be_null=True,
                     decimal_point=self.layout.decimal,
                 ),
             )
         except pa.ArrowInvalid:
             return None
-        # Arrow takes a row of bare separators for a sample, and a stray quote swallows rows.
-        if all(column.null_count for column in table.columns):
-            empty = pc.is_null(table[0])
-            for column in table.columns[1:]:
-                empty = pc.and_(empty, pc.is_null(column))
-            if pc.any(empty).as_py():
-                return None
-        if '"' in block and table.num_rows < block.count("\n"):
-            return None
-        return [column.combine_chunks() for column in table.columns]
 
-    def untidy_cells(self, block: str) -> list[pa.Array]:
+    def mend(self, block: str) -> Iterator[str]:
+        """Each row with one cell a column, in the `MENDED` dialect."""
         width, separator = len(self.layout.names), self.layout.separator
-        lines = block.split("\n")
-        rows = []
+        blank = f' \t"{separator}'
+        lines = block.replace(MENDED_SEPARATOR, "?").split("\n")
         for index, line in enumerate(lines):
-            if not line.strip(f' \t"{separator}'):
+            if not line.strip(blank):
+                continue
+            if line.count(separator) == width - 1 and '"' not in line:
+                yield line.replace(separator, MENDED_SEPARATOR) + "\n"
                 continue
             row = split(line, separator)
-            cut_short = len(row) < width and any(self.layout.names[len(row) :])
-            if not cut_short and not "".join(row[width:]).strip():
-                rows.append(row + [""] * (width - len(row)))
-            elif not line.startswith(COMMENT_MARKS):
+            if any(self.layout.names[len(row) :]) or "".join(row[width:]).strip():
+                if line.startswith(COMMENT_MARKS):
+                    continue
                 self.broken += 1
                 self.broken_example = self.broken_example or line
+                if index == len(lines) - 1:
+                    continue
                 # It keeps its place, for a file whose rows are its only clock.
-                if index < len(lines) - 1:
-                    rows.append([""] * width)
-        return [pa.array([row[at] for row in rows], pa.string()) for at in self.positions]
+                row = []
+            yield MENDED_SEPARATOR.join((row + [""] * width)[:width]) + "\n"
+
+
+def has_empty_row(table: pa.Table) -> bool:
+    if not all(column.null_count for column in table.columns):
+        return False
+    return pc.any(reduce(pc.and_, map(pc.is_null, table.columns))).as_py()
