@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --constraint deploy/requirements-dev.txt
-PYTEST := $(BIN)/pytest --numprocesses 2 --dist worksteal
+PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadscope
 export PATH := $(PATH):$(CURDIR)/.tools/bin
 
 .PHONY: run test test-faults test-console test-containers soak bench lint model lock
@@ -10,26 +10,35 @@ run: .venv/run-ready
 	$(BIN)/gaitloop run $(ARGS)
 
 test: .venv/test-ready .venv-osl/ready
-	$(PYTEST) tests/unit tests/system tests/faults tests/console
+	$(PYTEST)
 	.venv-osl/bin/pytest tests/unit/legs/osl
 
 test-faults test-console: test-%: .venv/test-ready
 	$(PYTEST) tests/$*
 
 test-containers: .venv/test-ready
-	$(BIN)/pytest tests/containers
+	$(BIN)/pytest -x -v tests/containers
 
 soak: .venv/test-ready
 	$(BIN)/python -m tests.benchmarks.soak_faults
 
 bench: .venv/test-ready
-	$(BIN)/python -m tests.benchmarks $(ARGS)
+	$(BIN)/python -m tests.benchmarks.run $(ARGS)
 
 lint: .venv/test-ready
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+lock:
+	deploy/lock.sh
+
+model: .venv/run-ready
+	rm -rf build/wearers
+	$(BIN)/gaitloop simulate --out build/wearers --wearers 40 --seed 1000 \
+		--profile 0.3:8,0.6:8,0.9:8,1.2:8,1.4:8,1.0:8,0.7:8,0.4:8,0:2,0.5:8,0.8:8,1.1:8
+	$(BIN)/gaitloop pretrain build/wearers --out shared/gaitloop/speed/simulated.safetensors
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "needs Python 3.11: set PYTHON")'

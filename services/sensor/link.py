@@ -7,7 +7,7 @@ import zmq
 from gaitloop.bus import endpoints
 from gaitloop.bus.node import Node
 from gaitloop.bus.sockets import bind
-from gaitloop.messages.actions import LegAction, Request
+from gaitloop.messages.actions import LegAction, Request, Stop
 from gaitloop.messages.base import Message
 from gaitloop.messages.leg import ImpedanceCommand, PredictorBid
 from gaitloop.messages.topics import PREFIXES, encode
@@ -55,6 +55,8 @@ class SensorLink(Node):
         request = self.accept(parts[-1])
         if isinstance(request, Request) and isinstance(request.action, LegAction):
             self.relay(parts[-1])
+            if isinstance(request.action, Stop):
+                request.leg_time_s = self.leg_time_s()  # A stop is never too late to obey.
             if ack := self.answer(request, carry_out):
                 self._actions.send_multipart([sender, encode(ack)])
         return None

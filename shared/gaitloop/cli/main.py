@@ -14,7 +14,6 @@ from gaitloop.errors import InputError
 def gather(package: ModuleType, summary: str) -> typer.Typer:
     app = typer.Typer(
         help=summary,
-        no_args_is_help=True,
         add_completion=False,
         pretty_exceptions_enable=False,
         rich_markup_mode=None,
@@ -32,7 +31,10 @@ def build_app() -> typer.Typer:
 
 def main() -> None:
     try:
-        build_app()()
+        sys.exit(build_app()(args=sys.argv[1:] or ["--help"], standalone_mode=False))
+    except typer.TyperException as error:
+        print("gaitloop:", *error.format_message().split(), file=sys.stderr)
+        sys.exit(error.exit_code)
     except InputError as error:
         sys.exit(f"gaitloop: {error}")
     except OSError as error:
