@@ -2,10 +2,11 @@
 
 from typing import Literal
 
-from gaitloop.control.impedance import LegOffsets
+from gaitloop.control.impedance import LegOffsets, PhaseOffsets
 from gaitloop.messages.base import Message
 
 PerPhase = tuple[float, float, float, float]
+Progress = Literal["idle", "tuning", "paused", "converged", "out-of-reach"]
 
 
 class Parameters(Message):
@@ -14,10 +15,12 @@ class Parameters(Message):
     version: int = 0
     offsets: LegOffsets = LegOffsets()
     reason: str = ""
+    knee_before_tuning: PhaseOffsets | None = None
+    """What `revert` goes back to, also after a restart."""
 
 
 class TuningState(Message):
-    state: Literal["idle", "tuning", "paused", "converged", "out-of-reach"] = "idle"
+    state: Progress = "idle"
     detail: str = ""
     updates: int = 0
     can_undo: bool = False

@@ -1,0 +1,1 @@
+"""Fitting the tuners, and the tuning paper's experiments."""

@@ -1,0 +1,187 @@
+"""The tuning benchmark: simulated wearers who start from a bad but safe setting."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cache
+from importlib.util import find_spec
+
+import numpy as np
+
+from gaitloop.choices import Engine, TuneMethod, Walker, Wearers
+from gaitloop.errors import InputError
+from gaitloop.legs.simulated.benchmark import BENCHMARK_SPEED_MPS, BenchmarkWalk
+from gaitloop.legs.simulated.body import NOMINAL_BODY, Body, benchmark_body
+from gaitloop.legs.simulated.plant import MujocoPlant, Plant
+from gaitloop.tuning import shipped
+from gaitloop.tuning.belief import Situation
+from gaitloop.tuning.bounds import MAX_UPDATES, TOLERANCE, is_safe
+from gaitloop.tuning.dhdp import DhdpTuner
+from gaitloop.tuning.features import DURATION, PEAK, Array, KneeCycle
+from gaitloop.tuning.predictive import PredictiveTuner
+from gaitloop.tuning.targets import LEVEL_DURATIONS_PERCENT, NORMATIVE_PEAKS_DEG, target_of
+from gaitloop.tuning.trial import Trial
+from gaitloop.tuning.tuner import NoTuner, Tuner, to_offsets
+
+START_SPREAD = 0.5
+"""Half a unit of a setting: 0.5 in log stiffness and log damping, and 6 degrees."""
+START_SHARE_OF_SAFETY = 0.9
+STEEPEST_SLOPE_DEG = 6
+SETTLING_STRIDES = 3
+JUDGED_STRIDES = 4
+NOMINAL_STRIDES = 60
+
+
+class Stream(IntEnum):
+    """Separate streams of random numbers: no seed of a trial draws a wearer that fitting saw."""
+
+    TRIAL = 0
+    FITTING = 1
+    NOMINAL = 2
+    RECORDING = 3
+    LEARNING = 4
+
+
+def generator(stream: Stream, seed: int, index: int = 0) -> np.random.Generator:
+    return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(index, stream)))
+
+
+@dataclass(frozen=True)
+class Condition:
+    walker: Walker = "five-segment"
+    wearers: Wearers = "varied"
+    slope_deg: float = 0.0
+    speed_mps: float = BENCHMARK_SPEED_MPS
+    noise: float = 1.0
+    engine: Engine = "mujoco"
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.slope_deg <= STEEPEST_SLOPE_DEG:
+            raise InputError(f"--slope {self.slope_deg:g}: give 0 to {STEEPEST_SLOPE_DEG} degrees")
+        if self.walker == "knee-ankle" and (self.slope_deg or self.engine != "mujoco"):
+            raise InputError("ramps and OpenSim are for --walker five-segment only")
+        if self.engine == "opensim" and not find_spec("opensim"):
+            raise InputError("--engine opensim needs the `opensim` extra: pip install '.[opensim]'")
+
+
+def _plant(engine: Engine) -> type[Plant]:
+    if engine == "mujoco":
+        return MujocoPlant
+    from gaitloop.legs.simulated.opensim_plant import OpenSimPlant
+
+    return OpenSimPlant
+
+
+class Subject:
+    """One simulated wearer on the treadmill."""
+
+    def __init__(
+        self, condition: Condition, rng: np.random.Generator, body: Body | None = None
+    ) -> None:
+        self.body = body or (benchmark_body(rng) if condition.wearers == "varied" else NOMINAL_BODY)
+        self.condition = condition
+        self.situation = Situation(
+            condition.speed_mps, condition.slope_deg, self.body.height_m, self.body.mass_kg
+        )
+        self.falls = 0
+        self.last_cycle: KneeCycle | None = None
+        self._rng = rng
+        self._walk = BenchmarkWalk(
+            condition.walker,
+            self.body,
+            rng,
+            slope_deg=condition.slope_deg,
+            noise=condition.noise,
+            speed_mps=condition.speed_mps,
+            engine=_plant(condition.engine),
+        )
+
+    def stride(self, setting: Array) -> Array | None:
+        """The next stride's features; None for a stumble, a buckle or a fall."""
+        offsets = zip(to_offsets(setting), self._walk.nominal_knee, strict=True)
+        walked = self._walk.stride([offset.applied_to(nominal) for offset, nominal in offsets])
+        if walked.fell:
+            self.falls += 1
+            self._walk.restart()
+        if walked.fell or walked.buckled:
+            return None
+        self.last_cycle = KneeCycle(np.array(walked.knee_rad), np.array(walked.phases))
+        return self.last_cycle.features()
+
+    def settle(self, setting: Array) -> None:
+        """Begin a fresh walk on this setting."""
+        self._walk.restart()
+        for _ in range(SETTLING_STRIDES):
+            self.stride(setting)
+
+    def draw_start(self, target: Array) -> Array:
+        """A setting inside the safety bounds with two or more peaks out of tolerance."""
+        while True:
+            setting = self._rng.uniform(-START_SPREAD, START_SPREAD, (4, 3))
+            if self._is_a_start(setting, target):
+                self.falls = 0
+                return setting
+
+    def _is_a_start(self, setting: Array, target: Array) -> bool:
+        self.settle(setting)
+        errors = []
+        for _ in range(JUDGED_STRIDES):
+            features = self.stride(setting)
+            if features is None or not is_safe((features - target) / START_SHARE_OF_SAFETY):
+                return False
+            errors.append(features - target)
+        return (np.abs(np.mean(errors, axis=0)) > TOLERANCE)[:, PEAK].sum() >= 2
+
+
+@cache
+def nominal_features(walker: Walker, slope_deg: float, speed_mps: float) -> Array:
+    """The nominal wearer's mean features on the schedule itself."""
+    condition = Condition(walker, "nominal", slope_deg, speed_mps)
+    subject, schedule = Subject(condition, generator(Stream.NOMINAL, 0)), np.zeros((4, 3))
+    subject.settle(schedule)
+    strides = [subject.stride(schedule) for _ in range(NOMINAL_STRIDES)]
+    return np.mean([features for features in strides if features is not None], axis=0)
+
+
+def benchmark_target(condition: Condition) -> Array:
+    """Each ramp and model takes its durations from its nominal wearer; the peaks stay."""
+    if (condition.walker, condition.slope_deg) == ("five-segment", 0):
+        return target_of(NORMATIVE_PEAKS_DEG, LEVEL_DURATIONS_PERCENT)
+    nominal = nominal_features(condition.walker, condition.slope_deg, BENCHMARK_SPEED_MPS)
+    return target_of(NORMATIVE_PEAKS_DEG, nominal[:, DURATION])
+
+
+def run_trial(
+    subject: Subject, tuner: Tuner, target: Array, start: Array, max_updates: int = MAX_UPDATES
+) -> Trial:
+    """The subject, already walking on `start`, walks on until the trial converges or fails."""
+    trial = Trial(tuner, start)
+    while not trial.converged and trial.updates < max_updates:
+        features = subject.stride(trial.setting)
+        trial.observe(None if features is None else features - target)
+    return trial
+
+
+def shipped_tuner(method: TuneMethod, subject: Subject, target: Array) -> Tuner:
+    condition = subject.condition
+    if method == "none":
+        return NoTuner()
+    if method == "default":
+        return PredictiveTuner(shipped.response_model(condition.walker), subject.situation, target)
+    return DhdpTuner(shipped.policy(method, condition.walker, condition.slope_deg), learning=False)
+
+
+def benchmark_trial(
+    method: TuneMethod, condition: Condition, seed: int, index: int
+) -> dict[str, int]:
+    """A row of `trials.csv`. Every method meets the same wearer and start for a seed and index."""
+    subject = Subject(condition, generator(Stream.TRIAL, seed, index))
+    target = benchmark_target(condition)
+    start = subject.draw_start(target)
+    trial = run_trial(subject, shipped_tuner(method, subject, target), target, start)
+    return {
+        "converged": int(trial.converged),
+        "updates": trial.updates,
+        "strides": trial.strides,
+        "violations": trial.violations,
+        "falls": subject.falls,
+    }
