@@ -33,7 +33,7 @@ def speed_in_mps(
         raise ImpossibleSpeedError(
             f'{where}: the speed is negative; write flip = ["speed"] in {MAPPING_FILE}'
         )
-    reason = "as stated"
+    reason = stream.why_stated(signal)
     if not unit:
         unit, reason = unit_from_strides(speed, walk), "the only unit that agrees with the strides"
     if not unit:

@@ -1,7 +1,7 @@
 """The work of `gaitloop import`: from its arguments to Parquet files, and an account of them."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -28,7 +28,10 @@ def import_walk(arguments: Sequence[str], out: Path, given: Mapping, offsets: Se
             spare_offset_s = seconds(text)
         else:
             raise InputError("with several offsets, name each one's file, as in --offset FILE=S")
-    return convert(sources, out, spare_offset_s)
+    logs = [source.path for source in sources]
+    folders = [path for path in map(Path, arguments) if path.is_dir() and path not in logs]
+    strays = [line for folder in folders for line in passed_over(folder, logs, depth=0)]
+    return "\n".join([*strays, convert(sources, out, spare_offset_s)])
 
 
 def convert(sources: Sequence[Source], out: Path, spare_offset_s: float | None = None) -> str:
@@ -46,28 +49,31 @@ def import_cohort(folder: Path, out: Path, given: Mapping) -> Iterator[str]:
         raise InputError(f"--out {out} is within {folder}; choose a folder outside your logs")
     cohort = read_cohort(folder, given)
     refusals = []
+    logs: set[Path] = set()
     for wearer, trials in cohort.items():
         for name, path in trials.items():
+            logs.update(trial_files(path, given))
             try:
                 yield convert(to_sources(str(path), given), out / wearer / f"{name}.parquet") + "\n"
             except InputError as error:
                 refusals.append(error)
                 yield f"refused: {error}\n"
-    for path in passed_over(folder, cohort):
-        yield f"passed over: {path}"
+    yield from passed_over(folder, logs, depth=2)
     total = sum(map(len, cohort.values()))
     yield f"{total - len(refusals)} of {total} trials of {len(cohort)} wearers are in {out}"
     if refusals:
         raise InputError(f"{len(refusals)} of {total} trials were refused, first: {refusals[0]}")
 
 
-def passed_over(folder: Path, cohort: dict[str, dict[str, Path]]) -> list[Path]:
-    """Files that might have been logs."""
-    trials = {path for wearer in cohort.values() for path in wearer.values()}
-    wearers = [path for path in entries(folder) if path.is_dir()]
-    files = [path for parent in (folder, *wearers) for path in entries(parent)]
-    suffixes = (*SUFFIXES, ".xlsx", ".mat", ".c3d", ".h5")
-    return [path for path in files if path not in trials and path.suffix.lower() in suffixes]
+def passed_over(folder: Path, logs: Collection[Path], depth: int) -> Iterator[str]:
+    """Names the files that might have been logs."""
+    for path in entries(folder):
+        if path in logs:
+            continue
+        if path.is_dir() and depth:
+            yield from passed_over(path, logs, depth - 1)
+        elif path.is_dir() or path.suffix.lower() in (*SUFFIXES, ".xlsx", ".mat", ".c3d", ".h5"):
+            yield f"passed over: {path}"
 
 
 def to_sources(argument: str, given: Mapping) -> list[Source]:

@@ -89,7 +89,7 @@ def settle(stream: Stream, signals: Sequence[Signal], test: Test) -> None:
 
     usual = signals[0].meaning.usual_unit
     if all(stated):
-        units, reason = stated, "as stated"
+        units, reason = stated, ""
         if len(axes) and not test.possible(scaled(stated)):
             others = [unit for unit in CANDIDATES[quantity] if tells([unit] * len(stated))]
             if others or not stream.source.is_ours:
@@ -103,7 +103,7 @@ def settle(stream: Stream, signals: Sequence[Signal], test: Test) -> None:
         units, reason = filled(fitting[0]), "the only unit that fits the values"
     for signal, unit, own in zip(signals, units, stated, strict=True):
         signal.values *= factors[unit]
-        signal.conclusions.insert(0, f"{unit}, {'as stated' if own else reason}")
+        signal.conclusions.insert(0, f"{unit}, {stream.why_stated(signal) if own else reason}")
 
 
 def refusal(

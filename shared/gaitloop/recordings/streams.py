@@ -59,6 +59,9 @@ class Stream:
                 sensors.setdefault(signal.meaning.sensor, []).append(signal)
         return list(sensors.values())
 
+    def why_stated(self, signal: Signal) -> str:
+        return "as the mapping says" if self.source.mapping.unit_of(signal.meaning) else "as stated"
+
     @property
     def is_belt(self) -> bool:
         return all(signal.meaning.quantity == "speed" for signal in self.signals)
@@ -69,8 +72,8 @@ def meanings(names: Sequence[str], source: Source) -> dict[int, Meaning]:
     mapping, (part, side) = source.mapping, source.placement
     told = {name.strip().lower(): channel for name, channel in mapping.columns.items()}
     ignored = {name.strip().lower() for name in mapping.ignore}
-    if part == "belt" and not told and list(names) == ["#1", "#2"]:
-        told = {"#1": "time", "#2": "belt_speed"}
+    if part == "belt" and list(names) == ["#1", "#2"]:
+        told = {"#1": "time", "#2": "belt_speed"} | told
     found: dict[int, Meaning] = {}
     mapped = set()
     for position, name in enumerate(names):

@@ -49,7 +49,7 @@ def test_import_prints_what_it_concluded_for_each_channel(tmp_path, gaitloop_imp
     (tmp_path / "lab.toml").write_text('units.thigh_gyr = "rad/s"')
     printed = " ".join(gaitloop_import("log.csv --mapping lab.toml --out a.parquet").split())
     assert "shank_acc_x_mps2 shank_acc_x g, the only unit that fits" in printed
-    assert "thigh_gyr_x_radps thigh_gyr_x rad/s, as stated" in printed
+    assert "thigh_gyr_x_radps thigh_gyr_x rad/s, as the mapping says" in printed
     assert "not used: volts" in printed
     assert "constant): thigh_acc_x" in printed
     assert list(pd.read_parquet("a.parquet"))[:2] == ["time_s", "thigh_gyr_x_radps"]
@@ -98,7 +98,7 @@ def test_files_on_unix_time_join_without_an_offset(tmp_path, gaitloop_import):
 def test_a_belt_on_its_own_clock_needs_an_offset(tmp_path, gaitloop_import, offset):
     save(IMUS.assign(time=WALK.time_s), tmp_path / "imus.csv")
     BELT[:31].to_csv(tmp_path / "t.csv", index=False, header=False)
-    (tmp_path / "mapping.toml").write_text('units.speed = "km/h"')
+    (tmp_path / "mapping.toml").write_text('units.speed = "km/h"\ncolumns.enc = "knee_angle"')
     with pytest.raises(InputError, match=r"shares no clock.*--offset"):
         gaitloop_import("belt=t.csv imus.csv --out a.parquet")
     gaitloop_import(f"belt=t.csv imus.csv --offset {offset} --out a.parquet")
@@ -195,6 +195,10 @@ def test_a_folder_is_imported_whole_and_a_log_with_strange_names_is_not_passed_o
 ):
     printed = gaitloop_import("logs --out data")
     assert "passed over: logs/p1/strides.csv" in printed
+    assert "passed over: logs/p2/level/MT_791.txt" in printed
+    assert "passed over: logs/p2/level/notes.txt" in gaitloop_import(
+        "logs/p2/level --out a.parquet"
+    )
     assert_same(read_recording("data/p2/level.parquet"), IMUS)
     save(IMUS.set_axis([f"ch{n}" for n in range(12)], axis=1), logs / "p1/first.csv")
     with pytest.raises(InputError, match=r'1 of 3 trials were refused.*columns\."ch0"'):
