@@ -28,7 +28,8 @@ def export(path: Path, out_dir: Path, file_format: ExportFormat) -> Path:
     if is_our_mcap(path):
         trial, tables = read_tables(path)
         about = {**trial.metadata, "settings": json.loads(trial.metadata["settings"])}
-        extras = {"about.json": json.dumps(about, indent=2).encode(), **trial.models}
+        extras = {f"models/{Path(name).name}": model for name, model in trial.models.items()}
+        extras["about.json"] = json.dumps(about, indent=2).encode()
     else:
         tables = {"frames": pa.table(read_recording(path).columns())}
     out_dir.mkdir(parents=True, exist_ok=True)
@@ -36,7 +37,8 @@ def export(path: Path, out_dir: Path, file_format: ExportFormat) -> Path:
         draft = Path(scratch, "draft")
         draft.mkdir()
         for name, content in extras.items():
-            (draft / Path(name).name).write_bytes(content)
+            (draft / name).parent.mkdir(exist_ok=True)
+            (draft / name).write_bytes(content)
         if file_format == "mat":
             _write_matlab(tables, draft / f"{path.stem}.mat")
         else:

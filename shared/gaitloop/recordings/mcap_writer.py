@@ -83,18 +83,21 @@ class McapFile:
         content = self._unsaved.getvalue()
         if not content:
             return
-        self.path = self.path or self._create()
-        with self.path.open("r+b", buffering=0) as file:
+        path = self.path or self._create()
+        with path.open("r+b", buffering=0) as file:
             try:
                 # The next save writes over the ending, so a killed recorder leaves a valid file.
                 _write_at(file, self._unsaved.saved, content + self._ending)
                 os.fsync(file.fileno())
             except OSError:
                 with suppress(OSError):
-                    file.truncate(self._unsaved.saved)
-                    if self._unsaved.saved:
+                    if self.path:
+                        file.truncate(self._unsaved.saved)
                         _write_at(file, self._unsaved.saved, _ending_without_index())
+                    else:
+                        path.unlink()
                 raise
+        self.path = path
         self._unsaved.saved += len(content)
         self._unsaved.seek(0)
         self._unsaved.truncate()
