@@ -1,8 +1,75 @@
+"""Hears the bus and runs protocols. The web server has its own thread, and never waits for this."""
+
+import logging
+from contextlib import ExitStack
+
+from gaitloop.bus import endpoints
 from gaitloop.bus.node import Node
+from gaitloop.console_link import link_file
+from gaitloop.errors import InputError
+from gaitloop.every import Every
+from gaitloop.messages.actions import Ack, DirectProtocol, Request
+from gaitloop.messages.learning import ModelReady, RoundReport
+from gaitloop.messages.leg import Health, LegInfo, SensorFrame
+from gaitloop.messages.visit import ProtocolState
 from gaitloop.settings import Settings
+
+from .access import Access, ConsoleSettings, write_secret
+from .conductor import Conductor
+from .picture import FRESH_S, Picture
+from .site import Site
+
+log = logging.getLogger(__name__)
+
+UPDATE_PERIOD_S = 0.05
 
 
 def serve(settings: Settings) -> None:
-    with Node("console", settings) as node:
-        for _ in node.listen():
-            pass
+    with endpoints.claim(settings, "console"), ExitStack() as cleanup:
+        access = Access(ConsoleSettings(), settings)
+        listener = cleanup.enter_context(access.listen())
+        site = cleanup.enter_context(Site(settings, access, listener))
+        port = listener.getsockname()[1]
+        write_secret(link_file(settings), access.link(port))
+        cleanup.callback(link_file(settings).unlink, missing_ok=True)
+        log.info("at %s; `%s` prints the link to open", access.address(port), access.link_command)
+        follow(cleanup.enter_context(Node("console", settings)), site)
+
+
+def follow(node: Node, site: Site) -> None:
+    picture, announcing = Picture(), Every(1.0)
+    conductor: Conductor | None = None
+
+    def carry_out(action: DirectProtocol) -> str:
+        if conductor is None:
+            raise InputError("no leg has been heard yet: see `gaitloop status`")
+        return conductor.carry_out(action, picture.watch)
+
+    # Straight from the sensor, so that the leg stays in view with the broker down.
+    node.hear_directly(endpoints.FRAMES, SensorFrame, LegInfo)
+    topics = (*FRESH_S.keys() - {LegInfo}, RoundReport, ModelReady, Health, Request, Ack)
+    shown_slot, announced = 0, ProtocolState()
+    for message in node.listen(*topics, idle_s=UPDATE_PERIOD_S / 5):
+        if message:
+            picture.hear(message)
+        if conductor and conductor.wearer_id != node.wearer_id:
+            conductor.close()
+            conductor = None
+        if isinstance(message, LegInfo) and conductor is None:
+            conductor = Conductor(node, message)
+        elif isinstance(message, Request):
+            node.answer(message, carry_out)
+        # On a fixed grid, so that a late update does not slow the rate.
+        if (slot := int(node.leg_time_s() / UPDATE_PERIOD_S)) == shown_slot:
+            continue
+        shown_slot, protocol = slot, ProtocolState()
+        if conductor:
+            conductor.step(picture.watch)
+            protocol = conductor.state()
+        problem = conductor and conductor.problem
+        node.report("failing" if problem else "ok", problem or "")
+        site.show(picture.snapshot(protocol))
+        if announcing.due() or protocol.cue != announced.cue:
+            node.publish(announced := protocol)
+    if conductor:
+        conductor.close()

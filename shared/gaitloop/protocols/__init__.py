@@ -1,0 +1,1 @@
+"""Protocols: the trials of a visit, as a TOML file, and the logic that runs them."""
