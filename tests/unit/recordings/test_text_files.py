@@ -135,3 +135,27 @@ def test_a_file_past_the_limit_is_refused_before_it_is_parsed(tmp_path, monkeypa
     monkeypatch.setattr(table, "MAX_ROWS", 500)
     with pytest.raises(InputError, match="rows, over the limit of 500"):
         read_text(tmp_path, CSV)
+
+
+SCRAPS = ["", ",", "\n", '"', ";", "\t", "-", "e999", "nan", "\0", "#", "12:00", "time", "0" * 30]
+
+
+@settings(max_examples=60)
+@given(
+    columns=st.sampled_from(["time|foot", "time|knee", "foot_acc", "time|force_z", "speed|knee_a"]),
+    rows=st.sampled_from([1, 2, 3, 12, 120]),
+    damage=st.lists(st.tuples(st.floats(0, 1), st.integers(0, 90), st.sampled_from(SCRAPS))),
+    rate=st.sampled_from([None, 100, 128]),
+)
+def test_any_damage_gives_a_recording_or_one_line(tmp_path_factory, columns, rows, damage, rate):
+    content = WALK.filter(regex=columns)[:rows].to_csv(index=False)
+    for share, length, scrap in damage:
+        at = int(share * len(content))
+        content = content[:at] + scrap + content[at + length :]
+    try:
+        recording = read_text(tmp_path_factory.mktemp("damage"), content, rate=rate)
+    except InputError as refusal:
+        assert "\n" not in str(refusal)
+    else:
+        assert not np.isinf(recording.values).any()
+        np.testing.assert_allclose(np.diff(recording.time_s), 0.01, atol=4e-4)
