@@ -37,7 +37,7 @@ def warp_stride(stride: Stride, tempo: float, size: float) -> Stride:
     tempo = min(tempo, max(1.0, len(stride.samples) / (1.25 * HISTORY)))
     rows = np.arange(0, len(stride.samples) - 1, tempo)
     samples = Warper(stride.channels, stride.samples).at(rows, tempo, size)
-    return replace(stride, samples=samples, speed_mps=stride.speed_mps * tempo * size)
+    return replace(stride, samples=samples, speed_mps=float(stride.speed_mps * tempo * size))
 
 
 @njit(cache=True)

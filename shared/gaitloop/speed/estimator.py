@@ -10,7 +10,7 @@ import numpy as np
 from gaitloop.channels import TICK_S, Sample
 from gaitloop.errors import InputError
 from gaitloop.speed.features import FeatureStream
-from gaitloop.speed.filter import HOP_S, PaperFilter, SpeedFilter, TrendFilter
+from gaitloop.speed.filter import HOP_S, AdaptiveFilter, PaperFilter, SpeedFilter
 from gaitloop.speed.fusion import BiasFilter
 from gaitloop.speed.model import HOP, SpeedModel
 from gaitloop.speed.standing import STILL_RADPS, STILL_TICKS, rate_columns
@@ -91,7 +91,9 @@ class SpeedEstimator:
         self._hops: deque[np.ndarray] = deque(maxlen=KEPT_HOPS + HISTORY // HOP)
         self._pending: list[list[float]] = []
         self._raw: deque[float] = deque(maxlen=KEPT_HOPS)
-        self._filter: SpeedFilter = PaperFilter() if self.model.recipe == "paper" else TrendFilter()
+        self._filter: SpeedFilter = (
+            PaperFilter() if self.model.recipe == "paper" else AdaptiveFilter()
+        )
         self._still_ticks = 0
         self._scatter = self._eased_bias_mps = 0.0
 

@@ -40,16 +40,35 @@ class PaperFilter:
         self._kalman.x += by_mps
 
 
-class TrendFilter:
+class AdaptiveFilter:
+    """Eq. 1's update, with a gain that is low at a steady speed and rises when the speed changes.
+
+    A change shows as residuals that keep one sign. Ripple within a stride does not.
+    """
+
+    STEADY_GAIN_HZ, CHANGING_GAIN_HZ = 0.25, 10.0
+    DRIFT_S, SCATTER_S = 5.0, 10.0
+    HALFWAY_DRIFT = 0.5
+    """The gain is halfway up when the drift is this share of the scatter."""
+    LEAST_SCATTER_MPS = 0.005
+
     def __init__(self) -> None:
-        self._speed: float | None = None
+        self._speed_mps = self._drift_mps = 0.0
+        self._scatter = 0.05**2
+        self._hops = 0
 
     def step(self, measured_mps: float) -> float:
-        if self._speed is None:
-            self._speed = measured_mps
-        self._speed += 0.04 * (measured_mps - self._speed)
-        return self._speed
+        self._hops += 1
+        residual = measured_mps - self._speed_mps
+        if self._hops > 1:
+            self._drift_mps += HOP_S / self.DRIFT_S * (residual - self._drift_mps)
+            ripple = residual - self._drift_mps
+            self._scatter += HOP_S / self.SCATTER_S * (ripple**2 - self._scatter)
+        halfway = self.HALFWAY_DRIFT**2 * (self._scatter + self.LEAST_SCATTER_MPS**2)
+        changing = self._drift_mps**2 / (self._drift_mps**2 + halfway)
+        gain = HOP_S * (self.STEADY_GAIN_HZ + changing * self.CHANGING_GAIN_HZ)
+        self._speed_mps += max(gain, 1 / self._hops) * residual
+        return self._speed_mps
 
     def shift(self, by_mps: float) -> None:
-        if self._speed is not None:
-            self._speed += by_mps
+        self._speed_mps += by_mps
