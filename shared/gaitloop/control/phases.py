@@ -24,6 +24,8 @@ class PhaseThresholds(BaseSettings):
     contact_load: float = Field(0.15, gt=0, le=0.4)
     bearing_load: float = Field(0.3, gt=0, le=0.6)
     full_load: float = Field(0.8, gt=0, le=1.2)
+    full_load_s: float = Field(0.1, ge=0, le=0.5)
+    """How long a stance must bear `full_load`: a heel's impact alone does not count."""
     lift_load: float = Field(0.1, gt=0, le=0.3)
     clear_load: float = Field(0.05, gt=0, le=0.3)
     swing_peak_rad: float = Field(math.radians(20), gt=0, le=1)
@@ -51,7 +53,7 @@ class PhaseMachine:
         """The wearer is not stepping; the phase is then stance flexion."""
         self._phase_ticks = 0
         self._stance_ticks = 0
-        self._bore_weight = False
+        self._full_load_ticks = 0
         self._still_ticks = 0
         self._still_load = 0.0
 
@@ -88,7 +90,6 @@ class PhaseMachine:
         # the leg from a chair, must not fling it into swing.
         if load > self.thresholds.full_load:
             self._enter(STANCE_FLEXION)
-            self._bore_weight = True
         elif load < self.thresholds.clear_load:
             self._enter(SWING_EXTENSION)
 
@@ -96,18 +97,18 @@ class PhaseMachine:
         at, elapsed_s = self.thresholds, self._phase_ticks * TICK_S
         self._stance_ticks += 1
         stance_s = self._stance_ticks * TICK_S
-        if load > at.full_load:
-            self._bore_weight = True
+        self._full_load_ticks += load > at.full_load
+        bore_weight = self._full_load_ticks * TICK_S > at.full_load_s
         # The load can dip to zero just after a slow heel strike; a swing there buckles the knee.
-        may_lift = self._bore_weight or stance_s > at.light_stance_s
-        if stance_s > at.standing_s and load > at.bearing_load:
+        may_lift = bore_weight or stance_s > at.light_stance_s
+        if stance_s > at.standing_s:
             self._start_standing()
         elif self.phase == STANCE_FLEXION:
             if elapsed_s >= 0.06 and knee_radps < 0 and load > at.bearing_load:
                 self._enter(STANCE_EXTENSION)
             elif may_lift and elapsed_s >= 0.25 and load < at.lift_load:
                 self._enter(SWING_FLEXION)
-        elif (self._bore_weight and elapsed_s >= 0.05 and load < at.bearing_load) or (
+        elif (bore_weight and elapsed_s >= 0.05 and load < at.bearing_load) or (
             may_lift and elapsed_s >= 0.2 and load < at.clear_load
         ):
             self._enter(SWING_FLEXION)
@@ -131,4 +132,4 @@ class PhaseMachine:
     def _enter(self, phase: Phase) -> None:
         self.phase, self._phase_ticks, self.standing = phase, 0, False
         if phase == STANCE_FLEXION:
-            self._stance_ticks, self._bore_weight = 0, False
+            self._stance_ticks = self._full_load_ticks = 0

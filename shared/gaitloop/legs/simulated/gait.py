@@ -120,7 +120,7 @@ class Gait:
         own = (cycles + np.array([[0], [0.5 - body.step_delay]])) % 1
         read = own
         if has_feet:  # Slow gait spends longer in stance.
-            read = own - 0.1 * np.maximum(0, 1 - stride) * np.sin(np.pi * own) ** 2
+            read = own - 0.05 * np.maximum(0, 1 - stride) * np.sin(np.pi * own) ** 2
         climb = 2 * self._slope_deg * _bump(own, 0, 0.3) if self._slope_deg else np.zeros((2, 1))
 
         swing = normal_curve_deg("thigh", read) - 4
@@ -129,12 +129,16 @@ class Gait:
         thighs = 4 + amplitude * swing + body.thigh_offset_deg + thigh_offset_deg + climb
         knee_amplitude = amplitude + 0.75 * (1 - amplitude) * _bump(read[1], 0.73, 0.17, power=4)
         knee = knee_amplitude * normal_curve_deg("knee", read[1]) + climb[1]
+        if has_feet:
+            # In short steps the trailing knee gives way early. Kept straight, that leg's push-off
+            # would lift the prosthesis off the belt again just after it had landed.
+            knee += 38 * np.clip(1 - amplitude, 0, 1.5 * amplitude) * _bump(own[1], 0.53, 0.1)
 
         pose = np.empty((len(SERVOS[self._walker]), len(cycles)))
         pose[:2], pose[2] = np.radians(thighs), np.radians(knee)
         pose[3], pose[4] = 0.025 * _bump(own[0], 0.80, 0.12), 0.020 * _bump(own[1], 0.84, 0.11)
         if has_feet:
-            pose[5] = np.radians((0.5 + 0.5 * amplitude) * normal_curve_deg("ankle", read[1]))
+            pose[5] = np.radians((0.4 + 0.6 * amplitude) * normal_curve_deg("ankle", read[1]))
             pose[6] = np.radians(amplitude * body.pelvis_roll * normal_curve_deg("roll", own[0]))
             pose[7] = np.radians(amplitude * body.pelvis_yaw * normal_curve_deg("yaw", own[0]))
             pose[8:] = -pose[6]

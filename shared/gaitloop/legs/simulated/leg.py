@@ -12,7 +12,7 @@ from gaitloop.control.schedule import SCHEDULES, body_scale, clamp
 from gaitloop.legs.base import Leg, Reading
 from gaitloop.legs.simulated.belt import STAIRCASE, Belt, BeltProfile
 from gaitloop.legs.simulated.body import cohort_body
-from gaitloop.legs.simulated.gait import Gait
+from gaitloop.legs.simulated.gait import SERVOS, Gait
 from gaitloop.legs.simulated.plant import BUCKLE_LOAD, BUCKLE_RAD, FALL_DROP_M, MujocoPlant
 from gaitloop.legs.simulated.sensors import SIMULATED_CHANNELS, Sensors
 from gaitloop.profile import Wearer
@@ -23,6 +23,8 @@ STANDING_CYCLE = 0.02
 """Both feet are down here, and the intact leg steps next."""
 KEEP_UP_PER_M, KEEP_UP_MOST = 0.25, 0.12
 """A wearer who drifts back on the belt steps faster, by so much of their cadence."""
+STANDING_LOAD, EASING_RAD, MOST_EASED_RAD = 0.3, 0.06, 0.35
+INTACT_KNEE_SERVO = SERVOS["knee-ankle"].index("intact_knee")
 
 
 class SimulatedLeg(Leg):
@@ -99,10 +101,16 @@ class SimulatedLeg(Leg):
     def _walk(self) -> Iterator[float]:
         """Advances the physics a tick at a time, and yields the belt's speed."""
         speeds: list[float] = []
-        buckling = False
+        buckling, load_n, ease_rad = False, 0.0, 0.0
         while True:
             speeds += [self._belt.step(self._armed) for _ in range(REACTION_TICKS - len(speeds))]
-            plan = self._gait.plan(np.array(speeds), self._hurry(any(speeds)))
+            hurry = self._hurry(any(speeds))
+            plan = self._gait.plan(np.array(speeds), hurry)
+            # Standing, they ease their own knee until the prosthesis takes its share.
+            change_rad = EASING_RAD * (-1 if hurry else STANDING_LOAD - load_n / self._weight_n)
+            eased_rad = clamp(ease_rad + change_rad, 0, MOST_EASED_RAD)
+            plan[:, INTACT_KNEE_SERVO] += np.linspace(ease_rad, eased_rad, len(plan) + 1)[1:]
+            ease_rad = eased_rad
             states = self.plant.follow(plan)
             for speed_mps in speeds[: len(plan)]:
                 self.plant.set_belt(speed_mps)

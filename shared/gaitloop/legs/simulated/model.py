@@ -14,6 +14,9 @@ from gaitloop.legs.simulated.gait import SERVOS
 
 STEP_S = 0.0025
 PEAK_TORQUE_NM = 120.0
+KNEE_RANGE_DEG = (-3, 110)
+KNEE_ARMATURE_KGM2 = (0.05, 0.02)
+ROCKER_RADIUS_M, ROCKER_AHEAD_M = 0.2, 0.025
 
 
 @dataclass(frozen=True)
@@ -103,13 +106,16 @@ def build_xml(walker: Walker, body: Body, slope_deg: float = 0.0) -> str:
     )
     imus = "".join(f'<framelinvel objtype="site" objname="residual_{part}"/>' for part in SEGMENTS)
     load_cell = '<force site="residual_load"/><torque site="residual_load"/>'
+    # A foot must grip: on the rocker's softer contact it would creep 0.05 m/s along the belt, and
+    # speeds from its IMU would be wrong by as much.
+    friction = 'cone="elliptic" impratio="2"' if has_feet else ""
+    solref, solimp = ("0.03 1", "0.05 0.98 0.012") if has_feet else ("0.05 1", "0.05 0.95 0.02")
     return f"""
 <mujoco>
-  <option timestep="{STEP_S}" integrator="implicitfast"/>
+  <option timestep="{STEP_S}" integrator="implicitfast" {friction}/>
   <size memory="200K"/>
   <default>
-    <geom contype="1" conaffinity="0" solref="{0.03 if has_feet else 0.05} 1"
-          solimp="0.05 0.95 0.02"/>
+    <geom contype="1" conaffinity="0" solref="{solref}" solimp="{solimp}"/>
   </default>
   <worldbody>
     <geom name="belt" type="plane" size="0 0 1" contype="0" conaffinity="1"
@@ -142,8 +148,8 @@ def _leg(index: int, bones: Skeleton, body: Body, has_feet: bool) -> str:
     thigh, shank = bones.thighs[index], bones.shanks[index]
     adduction = f'<joint name="{side}_adduction" axis="1 0 0" armature="0.02"/>'
     rocker = f"""
-      <site name="{side}_load" pos="0 0 {0.2 - shank.length_m}" size="0.35"/>
-      <geom pos="0.025 0 {0.2 - shank.length_m}" size="0.2"/>"""
+      <site name="{side}_load" pos="0 0 {ROCKER_RADIUS_M - shank.length_m}" size="0.35"/>
+      <geom pos="{ROCKER_AHEAD_M} 0 {ROCKER_RADIUS_M - shank.length_m}" size="{ROCKER_RADIUS_M}"/>"""
     return f"""
 <body pos="0 {(-0.085, 0.085)[index]} 0">
   <joint name="{side}_lift" type="slide" axis="0 0 1"/>
@@ -152,7 +158,8 @@ def _leg(index: int, bones: Skeleton, body: Body, has_feet: bool) -> str:
   {_inertial(thigh)}
   <site name="{side}_thigh" pos="0.06 0 {-0.6 * thigh.length_m}"/>
   <body pos="0 0 {-thigh.length_m}">
-    <joint name="{side}_knee" axis="0 1 0" range="-3 110" armature="{(0.05, 0.02)[index]}"/>
+    <joint name="{side}_knee" axis="0 1 0" range="{KNEE_RANGE_DEG[0]} {KNEE_RANGE_DEG[1]}"
+           armature="{KNEE_ARMATURE_KGM2[index]}"/>
     {_inertial(shank)}
     <site name="{side}_shank" pos="0.03 0 {-0.3 * shank.length_m}"/>
     {_foot(index, shank, body) if has_feet else rocker}
