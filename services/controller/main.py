@@ -49,6 +49,7 @@ def serve(settings: Settings) -> None:
             match message:
                 case SensorFrame() if responder and responder.serves(message):
                     commands.send(node.stamp(responder.respond(message)))
+                    node.take_charge(message.controller_id == node.boot_id)
                     if message.predictor_id and message.predictor_id != predictor_id:
                         predictor_id = follow_predictor(node, predictor_id, message.predictor_id)
                 case SpeedEstimate() if responder:

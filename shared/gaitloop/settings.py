@@ -48,6 +48,8 @@ class Settings(BaseSettings):
     """None for the socket `redis.sock` in `run_dir`."""
     leg_address: str | None = None
     """Set only on another host than the leg's."""
+    health_file: Path | None = None
+    """Gets each Health that a service sends. The loop itself writes it, so keep it in memory."""
 
     @property
     def resume_file(self) -> Path:

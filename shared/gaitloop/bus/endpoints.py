@@ -19,6 +19,8 @@ def predictor_socket(boot_id: str) -> str:
 
 
 def address(settings: Settings, name: str) -> str:
+    if settings.leg_address:
+        raise InputError(f"this works only on the leg's own host: run it on {settings.leg_address}")
     path = str(settings.run_dir.absolute() / name)
     if len(path) > zmq.IPC_PATH_MAX_LEN:
         raise InputError(f"{path} is too long for a socket: set a shorter GAITLOOP_RUN_DIR")
@@ -33,15 +35,19 @@ def make_run_dir(settings: Settings) -> None:
     settings.run_dir.chmod(0o700)
 
 
-def claim(settings: Settings, name: str) -> BinaryIO:
+def try_claim(settings: Settings, name: str) -> BinaryIO | None:
     """Be the only `name` until the file closes: a second bind would silently steal a path."""
     make_run_dir(settings)
-    lock = (settings.run_dir / f"{name}.lock").open("wb")
+    lock = (settings.run_dir / f"{name}.lock").open("a+b")
     try:
         fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:
         lock.close()
-        raise InputError(
-            f"another {name} is using {settings.run_dir}: end it, or set GAITLOOP_RUN_DIR"
-        ) from None
+        return None
     return lock
+
+
+def claim(settings: Settings, name: str) -> BinaryIO:
+    if lock := try_claim(settings, name):
+        return lock
+    raise InputError(f"another {name} is using {settings.run_dir}: end it, or set GAITLOOP_RUN_DIR")

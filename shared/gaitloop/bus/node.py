@@ -3,8 +3,10 @@
 import logging
 import os
 import secrets
+import signal
 import time
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from threading import Event
 from typing import Any, Literal, Self
 
@@ -25,9 +27,14 @@ from gaitloop.settings import Settings
 log = logging.getLogger(__name__)
 
 shutdown = Event()
-"""Ends every `listen` in this process; `gaitloop serve` sets it on SIGTERM."""
+"""Ends every `listen` in this process."""
 
 _REMEMBERED_ACKS = 256
+
+
+def end_on_signals() -> None:
+    for ending in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(ending, lambda *_: shutdown.set())
 
 
 class Node:
@@ -154,6 +161,9 @@ class Node:
             self._health.state, self._health.detail = state, detail
             self._announce_health()
 
+    def take_charge(self, in_charge: bool) -> None:
+        self._health.__dict__["in_charge"] = in_charge
+
     def beat(self) -> None:
         """Announces health when it is due. Receiving calls this; so should long work."""
         if self._health_due.due():
@@ -163,6 +173,11 @@ class Node:
         if self.service:
             self._health.refused = self.refused
             self.publish(self._health)
+            if file := self.settings.health_file:
+                with suppress(OSError):
+                    draft = file.with_suffix(".new")
+                    draft.write_text(self._health.model_dump_json())
+                    draft.replace(file)
 
     def answer(self, request: Request, carry_out: Callable[[Any], str]) -> Ack | None:
         """Carries out a request meant for this service, once however often it is repeated."""

@@ -38,6 +38,7 @@ class PredictorLink(Node):
                 yield message
                 continue
             self._holds_lease = message.predictor_id == self.boot_id
+            self.take_charge(self._holds_lease)
             yield message
             if message.tick % TICKS_BETWEEN_BIDS == 0:
                 bid = PredictorBid(tick=message.tick, estimating=self._estimating)

@@ -100,3 +100,5 @@ class Health(Message):
     """Messages and proposals turned away since it started."""
     scheduling: str = ""
     """The cores and priority that it was really granted."""
+    in_charge: bool | None = None
+    """Where only one of a service may act: True for that one, and False for one standing by."""

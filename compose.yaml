@@ -1,0 +1,106 @@
+# The whole system on one machine, with a simulated wearer. Settings go in .env: see docs/lab.md.
+name: gaitloop
+
+x-on-the-leg: &on-the-leg
+  extends: { file: deploy/service.yaml, service: any }
+  image: gaitloop-edge:${GAITLOOP_TAG:-local}
+  network_mode: none
+  volumes: ["run:/run/gaitloop", "data:/data"]
+  # Compose ends services in the reverse order: the sensor first, the broker and Redis last.
+  depends_on: [recorder]
+
+services:
+  sensor:
+    <<: *on-the-leg
+    image: gaitloop-tools:${GAITLOOP_TAG:-local}
+    environment: { SERVICE: sensor }
+    depends_on: [controller, predictor, backward-estimator, irl-tuner]
+
+  controller:
+    <<: *on-the-leg
+    environment: { SERVICE: controller }
+    volumes: ["run:/run/gaitloop", "data:/data:ro"]
+
+  predictor:
+    <<: *on-the-leg
+    environment: { SERVICE: predictor }
+    volumes: ["run:/run/gaitloop", "data:/data:ro"]
+    cpu_shares: 512
+
+  backward-estimator:
+    <<: *on-the-leg
+    environment: { SERVICE: backward-estimator }
+    cpu_shares: 128
+
+  irl-tuner:
+    <<: *on-the-leg
+    image: gaitloop-tools:${GAITLOOP_TAG:-local}
+    environment: { SERVICE: irl-tuner }
+    cpu_shares: 128
+
+  cl-trainer:
+    <<: *on-the-leg
+    image: gaitloop-trainer:${GAITLOOP_TAG:-local}
+    build: { context: ., dockerfile: deploy/Dockerfile, args: { IMAGE: trainer, TORCH_INDEX } }
+    environment: { SERVICE: cl-trainer }
+    volumes: ["run:/run/gaitloop"]
+    cpu_shares: 32
+
+  recorder:
+    <<: *on-the-leg
+    environment: { SERVICE: recorder }
+    depends_on: [broker, redis]
+    cpu_shares: 128
+
+  console:
+    <<: *on-the-leg
+    image: gaitloop-tools:${GAITLOOP_TAG:-local}
+    build: { context: ., dockerfile: deploy/Dockerfile, args: { IMAGE: tools } }
+    environment:
+      SERVICE: console
+      GAITLOOP_CONSOLE_HOST: 0.0.0.0
+      GAITLOOP_CONSOLE_PUBLISHED_ON_LOOPBACK: "true"
+    network_mode: ""
+    ports: ["127.0.0.1:${GAITLOOP_CONSOLE_PORT:-8750}:${GAITLOOP_CONSOLE_PORT:-8750}"]
+    cpu_shares: 64
+
+  broker:
+    <<: *on-the-leg
+    build: { context: ., dockerfile: deploy/Dockerfile, args: { IMAGE: edge } }
+    environment: { SERVICE: broker }
+    volumes: ["run:/run/gaitloop"]
+    depends_on: []
+    cpu_shares: 256
+
+  redis:
+    <<: *on-the-leg
+    image: redis:7.4-bookworm
+    pull_policy: missing
+    user: "999:999"
+    entrypoint: [sh, /redis.sh, /data/redis]
+    environment: { GAITLOOP_RUN_DIR: /run/gaitloop }
+    volumes: ["run:/run/gaitloop", "data:/data", "./deploy/redis.sh:/redis.sh:ro"]
+    healthcheck:
+      test: >-
+        env $${GAITLOOP_LINK_REDIS_PASSWORD:+REDISCLI_AUTH=$$GAITLOOP_LINK_REDIS_PASSWORD}
+        redis-cli -s /run/gaitloop/redis.sock ping | grep PONG
+    depends_on: []
+    cpu_shares: 128
+
+  # `docker compose run --rm admin swap ...` or `keys ...`, for a host without Python 3.11.
+  admin:
+    profiles: [admin]
+    image: gaitloop-tools:${GAITLOOP_TAG:-local}
+    pull_policy: never
+    entrypoint: [gaitloop]
+    environment: { COMPOSE_PROJECT_NAME: "${COMPOSE_PROJECT_NAME}" }
+    user: "0:0"
+    network_mode: none
+    working_dir: /checkout
+    volumes: ["${DOCKER_SOCKET:-/var/run/docker.sock}:/var/run/docker.sock", "./deploy:/checkout/deploy"]
+
+volumes:
+  data:
+  # Sockets, locks and the sensor's resume file: gone once the last container stops.
+  run:
+    driver_opts: { type: tmpfs, device: tmpfs, o: "uid=999,gid=999,mode=0700" }
