@@ -3,10 +3,8 @@
 import io
 import struct
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 
@@ -16,16 +14,17 @@ import pyarrow.json
 import zstandard
 from mcap import records
 from mcap.data_stream import ReadDataStream
-from mcap.exceptions import EndOfFile, McapError
+from mcap.exceptions import McapError
 from mcap.opcode import Opcode
-from mcap.stream_reader import StreamReader, get_chunk_data_stream
+from mcap.stream_reader import get_chunk_data_stream
 
 from gaitloop.channels import CHANNELS, INTACT_KNEE, RATE_HZ
 from gaitloop.errors import InputError
 from gaitloop.messages.base import Message
 from gaitloop.messages.leg import SensorFrame
 from gaitloop.messages.topics import TOPICS
-from gaitloop.recordings.mcap_writer import FORMAT_VERSION, METADATA_NAME
+from gaitloop.recordings.mcap_header import read_metadata, whole_records
+from gaitloop.recordings.mcap_writer import FORMAT_VERSION
 from gaitloop.recordings.recording import Recording
 
 Kind = TypeVar("Kind", bound=Message)
@@ -78,15 +77,6 @@ class Trial:
         return Recording(self.path.stem, time_s, channels, values, known)
 
 
-def read_metadata(path: Path) -> dict[str, str]:
-    """From the file's first bytes. Empty unless the recorder wrote it."""
-    with suppress(McapError, ValueError):
-        for record in islice(_records(path), 2):
-            if isinstance(record, records.Metadata) and record.name == METADATA_NAME:
-                return record.metadata
-    return {}
-
-
 def read_mcap(path: Path) -> Recording:
     """The frames exactly as the services had them. Lost frames are gaps."""
     return read_trial(path).recording()
@@ -109,7 +99,7 @@ def read_trial(path: Path, as_tables: Sequence[type[Message]] = (SensorFrame,)) 
                 bodies.clear()
 
     try:
-        for record in _records(path):
+        for record in whole_records(path):
             if isinstance(record, records.Attachment):
                 trial.models[record.name] = record.data
             elif isinstance(record, records.Chunk):
@@ -121,18 +111,6 @@ def read_trial(path: Path, as_tables: Sequence[type[Message]] = (SensorFrame,)) 
     for model, parts in batches.items():
         trial.tables[model] = pa.concat_tables(parts, promote_options="permissive")
     return trial
-
-
-def _records(path: Path) -> Iterator[records.McapRecord]:
-    """Those that are whole: a power cut can leave the last one short."""
-    with path.open("rb") as file:
-        try:
-            for record in StreamReader(file, emit_chunks=True).records:
-                if isinstance(record, records.DataEnd) or not file.peek(1):
-                    return
-                yield record
-        except (EndOfFile, struct.error):
-            return
 
 
 def _sort_messages(

@@ -14,7 +14,7 @@ from gaitloop.errors import InputError
 from gaitloop.recordings.recording import Recording
 from gaitloop.speed.cutting import BOUNCE, Swing, SwingCutter
 from gaitloop.speed.odometry import SEGMENTS, Array, trace
-from gaitloop.speed.plausibility import MAX_SLIP_MPS, Saturation, fault_of
+from gaitloop.speed.plausibility import MAX_SLIP_MPS, SwingJudge
 from gaitloop.speed.stride import HISTORY, Stride
 
 LANDED_SHARE = 0.97
@@ -29,8 +29,8 @@ MAX_RHYTHM_CHANGE = 1.5
 """A stride this many times longer or shorter than the last holds a pause or a stumble."""
 MIN_SPEED_MPS = 0.1
 REFERENCE_SD_MPS = 0.01
-PLACEMENT_SD_M, INTEGRATION_SHARE = 0.02, 0.3
-"""A label's error: where the foot lands under the body, and a share of the path's own doubt."""
+SWAY_SD_MPS = 0.02
+"""Even a perfectly measured stride differs this much from the walk's steady speed."""
 RETRY = 5
 MEMORY = HISTORY + MAX_STRIDE + 100
 
@@ -67,7 +67,7 @@ class StrideLabeller:
         self._keep_columns = [self.channels.index(name) for name in self._keep]
         self.unlabelled: Counter[str] = Counter()
         """Swings that got no label, by the reason."""
-        self._saturation = Saturation()
+        self._judge = SwingJudge()
         self._blank = [math.nan] * (len(self.channels) + 1)
         self._rows = deque([self._blank] * MEMORY, maxlen=MEMORY)
         self._tick, self._time_s = -1, -math.inf
@@ -124,7 +124,7 @@ class StrideLabeller:
                 if path.slip_mps > MAX_SLIP_MPS and self._tick - swing.landed < BOUNCE:
                     self._retry_at = self._tick + RETRY
                     return None
-                fault = "a saturated sensor" if self._saturation.found_in(imu) else fault_of(path)
+                fault = self._judge.fault_of(imu, path)
                 passing_s = PASSING_S + PASSING_S_PER_M * min(path.length_m, 2)
                 tick = swing.stood + path.reaches(LANDED_SHARE) + passing_s * RATE_HZ
                 tick = max(tick, self._tick - MAX_LATENCY)
@@ -156,8 +156,7 @@ class StrideLabeller:
             return "a gap"
         if self._labels == "imu":
             speed_mps = end.length_m / (duration * TICK_S)
-            sd_m = math.hypot(PLACEMENT_SD_M, INTEGRATION_SHARE * end.length_sd_m)
-            sd_mps = sd_m / (duration * TICK_S)
+            sd_mps = math.hypot(SWAY_SD_MPS, end.length_sd_m / (duration * TICK_S))
         else:
             speed_mps, sd_mps = float(rows[HISTORY:, -1].mean()), REFERENCE_SD_MPS
         if not speed_mps > MIN_SPEED_MPS:

@@ -25,6 +25,8 @@ UNKNOWN = 10.0
 """The prior deviation of the drift's constant and of its ramp."""
 GYRO_BIAS_RADPS = 0.01
 """A gyroscope's bias tilts gravity steadily, which bends the drift into a parabola."""
+VERTICAL_DISCOUNT = 0.2
+"""A rising heel lifts the pivot, so vertical motion says less about the sensor's height."""
 UNREST_WINDOW = 9
 
 
@@ -41,6 +43,8 @@ class Segment:
     """Ticks, odd. Flesh shakes a sensor about no pivot at all, so that is averaged out."""
     impact_s: float
     """The drift's step per m/s^2 of bend in acceleration: 100 Hz is too coarse for an impact."""
+    error_share: float
+    """The length's error, as a share of the process's own deviation, whose priors are wide."""
     slip_sd_mps: Callable[[Array, Array], Array]
     """How fast the pivot itself may move, from the rate of turn and the departure from 1 g."""
 
@@ -55,8 +59,8 @@ def _ankle_slip(rate_radps: Array, _: Array) -> Array:
 
 
 SEGMENTS = {
-    "foot": Segment(0.05, 0.005, (0, 1), 1, 2e-3, _foot_slip),
-    "shank": Segment(0.25, 0.5, (0.32, 0.85), 21, 2e-4, _ankle_slip),
+    "foot": Segment(0.05, 0.005, (0, 1), 1, 2e-3, 0.2, _foot_slip),
+    "shank": Segment(0.25, 0.5, (0.32, 0.8), 21, 2e-4, 0.8, _ankle_slip),
 }
 """The better first."""
 
@@ -72,6 +76,8 @@ class Path:
     length_sd_m: float
     slip_mps: float
     """The least speed in the second stance: near zero, if the foot has really landed."""
+    misfit: float
+    """Chi-squared for each value: how badly the two stances agree with the swing between."""
     gravity_mps2: float
     """As the drift implies it: far from 1 g, the samples do not add up."""
     turn_rad: float
@@ -157,11 +163,15 @@ def trace(imu: Array, lifted: int, landed: int, segment: Segment) -> Path:
 
     process = _Drift(acc, flat, slip_sd[flat], segment.impact_s)
     seen, lever = _mean(drifting, segment.smoothing)[flat], _mean(rolling, segment.smoothing)[flat]
-    weights, prior = process.precision @ lever, segment.height_sd_m**-2
+    up = _unit(drifting[-1])
+    weights = process.precision @ (lever - VERTICAL_DISCOUNT * np.outer(lever @ up, up))
+    prior = segment.height_sd_m**-2
     height_m = (np.sum(weights * seen) + prior * segment.height_m) / (
         np.sum(weights * lever) + prior
     )
-    drift = process.kernel @ (process.precision @ (seen - height_m * lever))
+    observed = seen - height_m * lever
+    pull = process.precision @ observed
+    drift = process.kernel @ pull
     velocity = drifting - drift - height_m * rolling
 
     start, stop = (int(ticks[np.argmin(slip_sd[ticks])]) for ticks in (before, after))
@@ -174,8 +184,11 @@ def trace(imu: Array, lifted: int, landed: int, segment: Segment) -> Path:
         travel_m=position @ heading,
         velocity_mps=velocity[: stop + 1] @ heading,
         jolt_mps2=_norm(np.diff(force[: stop + 1], axis=0, prepend=force[:1])),
-        length_sd_m=process.variance_of_sum(slice(start, stop)) ** 0.5 * TICK_S,
+        length_sd_m=segment.error_share
+        * process.variance_of_sum(slice(start, stop)) ** 0.5
+        * TICK_S,
         slip_mps=float(_norm(velocity[after]).min()),
+        misfit=float(np.mean(pull * observed)),
         gravity_mps2=float(_norm(gravity)),
         turn_rad=float(abs(turn @ _unit(gravity))),
     )

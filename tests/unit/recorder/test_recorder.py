@@ -12,7 +12,8 @@ from gaitloop.errors import InputError
 from gaitloop.messages.actions import Ack, AddNote, ChooseWearer, EndTrial, Request, StartTrial
 from gaitloop.messages.leg import Health, SpeedEstimate
 from gaitloop.recordings import mcap_writer, recorder
-from gaitloop.recordings.mcap import read_mcap, read_metadata, read_trial
+from gaitloop.recordings.mcap import read_mcap, read_trial
+from gaitloop.recordings.mcap_header import read_metadata
 from gaitloop.recordings.read import read_recording
 from tests.unit.labels.strolls import Step, stroll
 from tests.unit.recorder.desk import Desk

@@ -21,7 +21,7 @@ def report(
     side: Annotated[Side | None, typer.Option(help="Which leg, if a file has both.")] = None,
 ) -> None:
     """Write one self-contained page on a trial or a visit."""
-    from gaitloop.recordings.mcap import read_metadata
+    from gaitloop.recordings.mcap_header import read_metadata
     from gaitloop.recordings.tables import find_trials
     from gaitloop.speed.model import SpeedModel
     from gaitloop.studies.visit.page import build_report
