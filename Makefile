@@ -4,14 +4,17 @@ PIP := $(BIN)/pip install --quiet --constraint deploy/requirements-dev.txt
 PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadscope
 export PATH := $(PATH):$(CURDIR)/.tools/bin
 
-.PHONY: run test test-faults test-console test-containers soak bench lint model lock
+.PHONY: run test test-osl test-faults test-console test-containers soak bench lint model lock
 
 run: .venv/run-ready
 	$(BIN)/gaitloop run $(ARGS)
 
-test: .venv/test-ready .venv-osl/ready
+test: .venv/test-ready $(if $(filter Linux,$(shell uname)),test-osl)
 	$(PYTEST)
-	.venv-osl/bin/pytest tests/unit/legs/osl
+
+# The leg's SDK needs Linux and numpy 1, so it has an environment of its own.
+test-osl: .venv-osl/ready
+	.venv-osl/bin/pytest tests/unit/legs/test_osl.py tests/unit/legs/test_contract.py
 
 test-faults test-console: test-%: .venv/test-ready
 	$(PYTEST) tests/$*
@@ -52,4 +55,10 @@ $(BIN)/pip:
 .venv/test-ready: .venv/run-ready
 	$(PIP) --editable '.[dev,opensim,ray,ros]'
 	tests/install-programs
+	@touch $@
+
+.venv-osl/ready: pyproject.toml deploy/requirements-osl-test.txt
+	$(PYTHON) -m venv .venv-osl
+	.venv-osl/bin/pip install --quiet --requirement deploy/requirements-osl-test.txt
+	.venv-osl/bin/pip install --quiet --no-deps --editable .
 	@touch $@

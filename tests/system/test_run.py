@@ -142,4 +142,4 @@ def test_a_model_with_other_channels_gets_one_line(gaitloop, tmp_path, walk):
     channels = tuple(name for name in walk.channels if name.startswith("foot"))
     feet = Recording("feet", walk.time_s, channels, walk.select(channels))
     write_parquet(feet, tmp_path / "feet.parquet")
-    assert "shank_acc_x_mps2" in refusal(gaitloop("run", "--source", "feet.parquet"))
+    assert "lacks channels" in refusal(gaitloop("run", "--source", "feet.parquet"))

@@ -57,6 +57,9 @@ class Leg(ABC):
         """Start finding the joints' zero; `why_not_ready` tells when it is done."""
         raise InputError("this leg needs no homing")
 
+    def interrupt(self) -> None:  # noqa: B027
+        """Give up any motion of its own, such as homing."""
+
     def drive_belt(self, speed_mps: float) -> None:
         raise InputError("only the simulated belt can be driven: set the speed on the treadmill")
 

@@ -80,6 +80,7 @@ class Steward:
 
     def stop(self, why: str) -> None:
         self.guard.stop(why)
+        self.leg.interrupt()
 
     def arm(self) -> None:
         if why := self.leg.why_not_ready():

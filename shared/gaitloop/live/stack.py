@@ -28,7 +28,7 @@ NICENESS = {
     "backward-estimator": 10,
     "irl-tuner": 10,
     "cl-trainer": 19,
-    "console": 15,
+    "console": 5,
 }
 """Every service, and how readily it gives way to the fast path."""
 
