@@ -16,6 +16,7 @@ from gaitloop.messages.leg import BeltSpeed, Health
 from gaitloop.messages.topics import decode, encode
 
 GPU_BOX, TREADMILL = "the GPU box", "the treadmill"
+_DOMAIN = "gaitloop"
 _MOST_AT_ONCE = 20
 """Of one turn of the broker's loop, so that another host cannot flood the leg's."""
 
@@ -71,7 +72,7 @@ def open_gateway(node: Node, link: LinkSettings, address: str) -> Iterator[Gatew
         raise without_keys(address)
     context = zmq.Context()
     authenticator = ThreadAuthenticator(context)
-    authenticator.configure_curve_callback(credentials_provider=_Doorkeeper(node, hosts))
+    authenticator.configure_curve_callback(_DOMAIN, _Doorkeeper(node, hosts))
     authenticator.start()
     try:
         inlet, outlet = (
@@ -88,7 +89,7 @@ def open_gateway(node: Node, link: LinkSettings, address: str) -> Iterator[Gatew
 def _serve(socket: zmq.Socket, address: str, port: int) -> zmq.Socket:
     socket.curve_server = True
     # Otherwise ZeroMQ lets in any key whenever no authenticator is running.
-    socket.zap_domain = b"gaitloop"
+    socket.zap_domain = _DOMAIN.encode()
     socket.setsockopt(zmq.ZAP_ENFORCE_DOMAIN, 1)
     try:
         socket.bind(f"tcp://{address}:{port}")

@@ -94,6 +94,8 @@ class Swap(NamedTuple):
         while not wanted(now := instance.condition()):
             if now.ended:
                 raise InputError(f"ended: {now.detail}")
+            if now.in_charge and now.health and now.health.state == "failing":
+                raise InputError(f"failed at work: {now.detail}")
             if self.clock() > end_s:
                 raise InputError(f"{failure} within {self.patience_s:g} s: {_why(now)}")
             self.sleep(_LOOK_PERIOD_S)
