@@ -32,7 +32,7 @@ class PhaseThresholds(BaseSettings):
     longest_swing_flexion_s: float = Field(0.7, gt=0, le=2)
     light_stance_s: float = Field(1.0, gt=0)
     """A stance that never reached `full_load` may end only after this long."""
-    standing_s: float = Field(2.2, gt=0)
+    standing_s: float = Field(3.0, gt=0)
     """A stance that lasts this long is standing."""
 
 

@@ -149,7 +149,8 @@ def _leg(index: int, bones: Skeleton, body: Body, has_feet: bool) -> str:
     adduction = f'<joint name="{side}_adduction" axis="1 0 0" armature="0.02"/>'
     rocker = f"""
       <site name="{side}_load" pos="0 0 {ROCKER_RADIUS_M - shank.length_m}" size="0.35"/>
-      <geom pos="{ROCKER_AHEAD_M} 0 {ROCKER_RADIUS_M - shank.length_m}" size="{ROCKER_RADIUS_M}"/>"""
+      <geom pos="{ROCKER_AHEAD_M} 0 {ROCKER_RADIUS_M - shank.length_m}"
+            size="{ROCKER_RADIUS_M}"/>"""
     return f"""
 <body pos="0 {(-0.085, 0.085)[index]} 0">
   <joint name="{side}_lift" type="slide" axis="0 0 1"/>

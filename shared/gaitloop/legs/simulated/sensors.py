@@ -11,8 +11,10 @@ from gaitloop.legs.simulated.gait import Array
 from gaitloop.legs.simulated.plant import MujocoPlant
 
 SIMULATED_CHANNELS = (*CHANNELS, INTACT_KNEE)
-MOUNTING_SD_RAD = {"thigh": math.radians(10), "shank": math.radians(6), "foot": math.radians(6)}
-MOUNTING_SD_M = 0.015
+MOUNTING_SD_RAD = {"thigh": math.radians(22), "shank": math.radians(17), "foot": math.radians(17)}
+"""About each axis. Wide, so that a new wearer is as strange to a network as a new person is."""
+MOUNTING_SD_M = 0.02
+PYLON_TWIST_SD_RAD = math.radians(8)
 
 
 def _by_channel(
@@ -53,6 +55,8 @@ class Sensors:
             rotation = _rotation(mounting.normal(0, MOUNTING_SD_RAD[part], 3))
             imu = slice(6 * index, 6 * index + 6)
             self._mixing[imu, imu] = np.kron(np.eye(2), rotation)
+        twist = _rotation(np.array([0, 0, mounting.normal(0, PYLON_TWIST_SD_RAD)]))
+        self._mixing[18:24, 18:24] = np.kron(np.eye(2), twist)
         gain = 1 + GAIN_SD * mounting.standard_normal(count)
         gain[18:24] *= -1  # The load cell gives the foot's push on the shank; MuJoCo, the reverse.
         if side == "left":
