@@ -2,8 +2,7 @@
 
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
-from gaitloop.bus.endpoints import claim
-from gaitloop.bus.node import Node
+from gaitloop.bus.sole import SoleNode
 from gaitloop.choices import Split
 from gaitloop.errors import InputError
 from gaitloop.every import Every
@@ -25,7 +24,7 @@ class LearningSettings(BaseSettings):
 
 def serve(settings: Settings) -> None:
     split, client = LearningSettings().split, connect(settings)
-    with claim(settings, "backward-estimator"), Node("backward-estimator", settings) as node:
+    with SoleNode("backward-estimator", settings) as node:
         dispatcher = Dispatcher(JobQueue(client), node.refuse)
         visit: Visit | None = None
         why_not, retry = "the leg has not been heard yet", Every(2.0)

@@ -33,6 +33,7 @@ class Adapted:
     time_s: NDArray[np.float64]
     speed_mps: NDArray[np.float64]
     """Filtered, and each from samples and labels up to its own time only."""
+    speed_sd_mps: NDArray[np.float64]
     rounds: list[RoundReport]
     learner: Learner
 
@@ -84,11 +85,10 @@ def walk(
     """Go through a recording with a learner, which may have walked others before it."""
     estimator = SpeedEstimator(learner.model)
     coming, round_ends_s = deque(strides), math.inf
-    times, speeds, reports = [], [], []
+    estimates, reports = [], []
     for time_s, sample, _ in watch(recording.ticks()):
         if estimate := estimator.step(time_s, sample):
-            times.append(time_s)
-            speeds.append(estimate.speed_mps)
+            estimates.append((time_s, estimate.speed_mps, estimate.speed_sd_mps))
             learner.hear_estimate(estimate.speed_mps, estimate.raw_speed_mps)
         if time_s < min(round_ends_s, coming[0][0] if coming else math.inf):
             continue
@@ -108,4 +108,5 @@ def walk(
             estimator.swap(learner.model)
     if report := learner.end_round():
         reports.append(report)
-    return Adapted(np.array(times), np.array(speeds), reports, learner)
+    times, speeds, deviations = np.array(estimates).reshape(-1, 3).T
+    return Adapted(times, speeds, deviations, reports, learner)

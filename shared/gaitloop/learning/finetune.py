@@ -7,6 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.utils import parameters_to_vector, vector_to_parameters
 
 from gaitloop.channels import CHANNELS
 from gaitloop.learning.jobs import Job, Plan, Result
@@ -16,10 +17,13 @@ from gaitloop.speed.stride import HISTORY, Stride
 
 EPOCHS, BATCH_WINDOWS = 2, 32
 """Johnson et al., Table I."""
-STRIDES_A_STEP = 4
+STRIDES_A_STEP = 2
 TRAINING_HOP = 8
 """Windows 20 ms apart are nearly the same window, so a step reads one in four."""
-LARGEST_RATE = 1e-2
+ADAM_BETAS = (0.5, 0.999)
+"""Over a sixth as many steps, this momentum remembers as much data as the usual 0.9."""
+LONGEST_MERGED_STEP = 1e-3
+"""Steps are merged only up to this rate: beyond it, a few long ones end far worse than many."""
 
 
 def train(job: Job, device: str = "cpu") -> Result:
@@ -28,15 +32,20 @@ def train(job: Job, device: str = "cpu") -> Result:
     network = SpeedNetwork.from_model(job.model).to(device).train()
     torch.manual_seed(job.seed)
     steps, rate = schedule(job.plan)
-    adam = torch.optim.Adam(network.parameters(), rate, fused=True)
+    weights, path = list(network.parameters()), []
+    adam = torch.optim.Adam(weights, rate, ADAM_BETAS, fused=True)
     strides = [*job.plan.strides, *job.plan.replay]
-    for batch in _batches(job.model, strides, steps, np.random.default_rng(job.seed)):
+    for step, batch in enumerate(_batches(job.model, strides, steps, job.seed)):
         inputs, speeds, share = (part.to(device) for part in batch)
         adam.zero_grad()
         (network(inputs, TRAINING_HOP)[0] - speeds).square().dot(share).backward()
         adam.step()
-    weights = {name: weight.cpu().numpy() for name, weight in network.state_dict().items()}
-    return Result(weights=weights)
+        if step >= steps // 2:
+            with torch.no_grad():
+                path.append(parameters_to_vector(weights))
+    # Each step leans toward its own two strides' speeds; the mean of the later half does not.
+    vector_to_parameters(torch.stack(path).mean(dim=0), weights)
+    return Result(weights=network.arrays())
 
 
 def fastest_device() -> str:
@@ -59,16 +68,20 @@ def schedule(plan: Plan) -> tuple[int, float]:
         return plan.steps, plan.learning_rate
     strides = [*plan.strides, *plan.replay]
     windows = sum(math.ceil((len(stride.samples) - HISTORY) / HOP) for stride in strides)
-    distance = plan.learning_rate * EPOCHS * math.ceil(windows / BATCH_WINDOWS)
-    steps = max(EPOCHS * math.ceil(len(strides) / STRIDES_A_STEP), int(distance / LARGEST_RATE))
+    literal_steps = EPOCHS * math.ceil(windows / BATCH_WINDOWS)
+    # The mean of a path's later half lies three quarters of the way along it.
+    distance = plan.learning_rate * literal_steps / 0.75
+    fewest = EPOCHS * math.ceil(len(strides) / STRIDES_A_STEP)
+    steps = max(fewest, min(literal_steps, int(distance / LONGEST_MERGED_STEP)))
     return steps, distance / steps
 
 
 def _batches(
-    model: SpeedModel, strides: list[Stride], steps: int, rng: np.random.Generator
+    model: SpeedModel, strides: list[Stride], steps: int, seed: int
 ) -> Iterator[tuple[Tensor, Tensor, Tensor]]:
     """Inputs of a few strides end to end, each window's speed, and its share of the loss."""
     inputs = [model.inputs(stride.samples) for stride in strides]
+    rng = np.random.default_rng(seed)
     groups: list[list[int]] = []
     for _ in range(steps):
         if not groups:

@@ -17,7 +17,7 @@ def calibrate(
     model: Annotated[
         Path | None, typer.Option(help="Write this model, calibrated, as model.safetensors.")
     ] = None,
-    wearers: Annotated[int, typer.Option(min=2, help="How many to simulate.")] = 8,
+    wearers: Annotated[int, typer.Option(min=2, help="How many to simulate.")] = 6,
     adapt_on: Annotated[
         str | None, typer.Option(help="The trial to adapt on; else that of widest speeds.")
     ] = None,

@@ -19,21 +19,21 @@ from gaitloop.learning.calibration import (
 )
 from gaitloop.learning.metrics import discount
 from gaitloop.learning.mimo import LEARNING_RATE_RANGE
-from gaitloop.studies.continual.trials import LAMBDAS, Bench, Variant, rounds_of, sp
+from gaitloop.studies.continual.trials import LAMBDAS, Bench, Variant, rounds_of, sp_dynamic
 from gaitloop.studies.report import Report
 
 Weights = tuple[float, ...]
 
-REPLAY_SWEEP_RATE = 1e-3
-"""High enough to forget at, or replay would have nothing to prevent."""
+REPLAY_SWEEP_RATE = 3e-4
+"""The middle of the rate's range."""
 WEIGHT_GRID = 0.05
 WEIGHT_STEPS = (13, 5, 2, 1)
 """In grid points: taken forward, backward or not at all, they reach every one from -1 to 1."""
 
 
 def calibrate(bench: Bench, recipe: Recipe, full: bool) -> tuple[Calibration, Report]:
-    rates = np.geomspace(*LEARNING_RATE_RANGE, 13 if full else 7).tolist()
-    replays = (0, 2, 4, 8, 12, 16, 24, 32, 48, 64) if full else (0, 8, 24, 64)
+    rates = np.geomspace(*LEARNING_RATE_RANGE, 13 if full else 5).tolist()
+    replays = (0, 2, 4, 8, 12, 16, 24, 32, 48, 64) if full else (0, 16, 64)
     settings = {f"rate {rate:.3g}": {"learning_rate": rate} for rate in rates} | {
         f"replay {count}": {"learning_rate": REPLAY_SWEEP_RATE, "replay": count}
         for count in replays
@@ -52,10 +52,8 @@ def calibrate(bench: Bench, recipe: Recipe, full: bool) -> tuple[Calibration, Re
         goals={each: optimal_balance(rounds, each) for each in LAMBDAS},
     )
 
-    dynamic = replace(sp(calibration), method="sp-dynamic", recipe=recipe)
-
     def errors(points: Sequence[Weights]) -> Sequence[float]:
-        variants = {str(point): replace(dynamic, settings={"weights": point}) for point in points}
+        variants = {str(point): replace(sp_dynamic(calibration, point), recipe=recipe) for point in points}
         trials = bench.run(variants, ["staircase"])
         return trials.groupby("variant", sort=False).running_mps.mean().tolist()
 

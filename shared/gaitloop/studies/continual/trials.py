@@ -47,7 +47,12 @@ FIVE_LAMBDAS = (0.1, 0.3, 0.6, 0.7, 0.9)
 
 
 def sp(calibration: Calibration, balance_lambda: float = 0.6) -> Variant:
-    return Variant("sp", balance_lambda, calibration=calibration.model_dump(mode="json"))
+    steering = calibration.model_dump(mode="json", exclude={"lambda_weights"})
+    return Variant("sp", balance_lambda, calibration=steering)
+
+
+def sp_dynamic(calibration: Calibration, weights: tuple[float, ...]) -> Variant:
+    return replace(sp(calibration), method="sp-dynamic", settings={"weights": weights})
 
 
 def run_trial(
