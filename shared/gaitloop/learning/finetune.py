@@ -34,8 +34,7 @@ def train(job: Job, device: str = "cpu") -> Result:
     steps, rate = schedule(job.plan)
     weights, path = list(network.parameters()), []
     adam = torch.optim.Adam(weights, rate, ADAM_BETAS, fused=True)
-    strides = [*job.plan.strides, *job.plan.replay]
-    for step, batch in enumerate(_batches(job.model, strides, steps, job.seed)):
+    for step, batch in enumerate(_batches(job, steps)):
         inputs, speeds, share = (part.to(device) for part in batch)
         adam.zero_grad()
         (network(inputs, TRAINING_HOP)[0] - speeds).square().dot(share).backward()
@@ -76,18 +75,17 @@ def schedule(plan: Plan) -> tuple[int, float]:
     return steps, distance / steps
 
 
-def _batches(
-    model: SpeedModel, strides: list[Stride], steps: int, seed: int
-) -> Iterator[tuple[Tensor, Tensor, Tensor]]:
+def _batches(job: Job, steps: int) -> Iterator[tuple[Tensor, Tensor, Tensor]]:
     """Inputs of a few strides end to end, each window's speed, and its share of the loss."""
-    inputs = [model.inputs(stride.samples) for stride in strides]
-    rng = np.random.default_rng(seed)
+    strides = [*job.plan.strides, *job.plan.replay]
+    inputs = [job.model.inputs(stride.samples) for stride in strides]
+    steps_a_pass = min(job.plan.steps or math.ceil(len(strides) / STRIDES_A_STEP), len(strides))
+    rng = np.random.default_rng(job.seed)
     groups: list[list[int]] = []
     for _ in range(steps):
         if not groups:
             order = rng.permutation(len(strides))
-            count = math.ceil(len(strides) / STRIDES_A_STEP)
-            groups = [group.tolist() for group in np.array_split(order, count)]
+            groups = [group.tolist() for group in np.array_split(order, steps_a_pass)]
         rows, speeds, share = [], [], []
         for index in groups.pop():
             start = int(rng.integers(TRAINING_HOP))

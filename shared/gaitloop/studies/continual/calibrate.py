@@ -53,7 +53,9 @@ def calibrate(bench: Bench, recipe: Recipe, full: bool) -> tuple[Calibration, Re
     )
 
     def errors(points: Sequence[Weights]) -> Sequence[float]:
-        variants = {str(point): replace(sp_dynamic(calibration, point), recipe=recipe) for point in points}
+        variants = {
+            str(point): replace(sp_dynamic(calibration, point), recipe=recipe) for point in points
+        }
         trials = bench.run(variants, ["staircase"])
         return trials.groupby("variant", sort=False).running_mps.mean().tolist()
 

@@ -53,22 +53,27 @@ def simulated_subjects(count: int, family: str) -> list[Subject]:
     return subjects
 
 
-def recorded_subjects(folder: Path, adapt_on: str | None = None) -> list[Subject]:
+def recorded_subjects(
+    folder: Path, adapt_on: str | None = None, least_trials: int = 2
+) -> list[Subject]:
     """Each adapts on the named trial, or on that of widest speeds, and is tested on the rest."""
     cohort = read_cohort(folder)
     if len(cohort) < 2:
         raise InputError(f"{folder} needs two or more wearers' folders, to leave one out")
     return [
-        _subject(folder / name, paths, adapt_on)
+        _subject(folder / name, paths, adapt_on, least_trials)
         for name, paths in progress(cohort.items(), "Reading")
     ]
 
 
-def _subject(folder: Path, paths: Mapping[str, Path], adapt_on: str | None) -> Subject:
+def _subject(
+    folder: Path, paths: Mapping[str, Path], adapt_on: str | None, least_trials: int
+) -> Subject:
     trials = {trial: read_recording(path) for trial, path in paths.items()}
     spreads = {name: speeds.std() for name in trials if len(speeds := _speeds((trials[name],)))}
-    if len(spreads) < 2:
-        raise InputError(f"{folder} needs two trials with speed_ref_mps: to adapt on, and to test")
+    if len(spreads) < least_trials:
+        needed = "another, to test on" if spreads else "one, to adapt on"
+        raise InputError(f"{folder} has too few trials with speed_ref_mps: add {needed}")
     if adapt_on is not None and adapt_on not in spreads:
         raise InputError(
             f"{folder} has no trial {adapt_on} with speed_ref_mps; it has {', '.join(spreads)}"
