@@ -76,7 +76,7 @@ class PredictiveTuner(Tuner):
         )
         if not staying - search.fun >= WORTHWHILE_GAIN:
             return setting
-        return self._shortened_until_safe(present, search.x - present).reshape(4, 3)
+        return self.shortened_until_safe(present, search.x - present).reshape(4, 3)
 
     def _cost_and_slope(self, setting: Array, present: Array) -> tuple[float, Array]:
         costs = self._costs(setting + _PROBES, present)
@@ -99,7 +99,7 @@ class PredictiveTuner(Tuner):
         habit = STEP_COST * (settings - present) ** 2 + PULL_TO_SCHEDULE * settings**2
         return strides.reshape(2, -1).mean(axis=0) + habit.sum(axis=1)
 
-    def _shortened_until_safe(self, present: Array, step: Array) -> Array:
+    def shortened_until_safe(self, present: Array, step: Array) -> Array:
         """The longest part of the step that it expects to be safe, or no less safe than staying."""
         settings = present + np.outer([1, 0.8, 0.6, 0.4, 0.2, 0], step)
         self._belief.focus(settings[0], present)
