@@ -4,27 +4,22 @@ import math
 from collections import Counter, deque
 from collections.abc import Sequence
 from itertools import islice
-from typing import NamedTuple
 
 import numpy as np
 
-from gaitloop.channels import CHANNELS, RATE_HZ, TICK_S, Sample, imu_channels
+from gaitloop.channels import CHANNELS, TICK_S, Sample, imu_channels
 from gaitloop.choices import Labels
 from gaitloop.errors import InputError
 from gaitloop.recordings.recording import Recording
 from gaitloop.speed.cutting import BOUNCE, Swing, SwingCutter
+from gaitloop.speed.edges import Edge, edge_after
 from gaitloop.speed.odometry import SEGMENTS, Array, trace
 from gaitloop.speed.plausibility import MAX_SLIP_MPS, SwingJudge
 from gaitloop.speed.stride import HISTORY, Stride
 
-LANDED_SHARE = 0.97
-"""The heel strikes when the foot has covered this much of its way."""
-PASSING_S, PASSING_S_PER_M = 0.05, 0.25
-"""The body passes over the foot later after a longer stride, which lands farther ahead."""
-MAX_LATENCY = 28
 MIN_STANCE = 8
 MIN_STRIDE, MAX_STRIDE = 60, 400
-"""Ticks, like the two above."""
+"""Ticks, like the stance."""
 MAX_RHYTHM_CHANGE = 1.5
 """A stride this many times longer or shorter than the last holds a pause or a stumble."""
 MIN_SPEED_MPS = 0.1
@@ -33,15 +28,6 @@ SWAY_SD_MPS = 0.02
 """Even a perfectly measured stride differs this much from the walk's steady speed."""
 RETRY = 5
 MEMORY = HISTORY + MAX_STRIDE + 100
-
-
-class Edge(NamedTuple):
-    """The end of a stride, with what is known of the swing before it."""
-
-    tick: float
-    length_m: float = math.nan
-    length_sd_m: float = math.nan
-    fault: str | None = None
 
 
 class StrideLabeller:
@@ -75,11 +61,10 @@ class StrideLabeller:
 
     def step(self, time_s: float, sample: Sample, speed_ref_mps: float | None) -> Stride | None:
         row = [sample.get(name, math.nan) for name in self.channels]
-        unread = self._labels == "imu" or speed_ref_mps is None
-        row.append(math.nan if unread else speed_ref_mps)  # type: ignore[arg-type]
-        return self.step_row(time_s, row)
+        reference = speed_ref_mps if self._labels == "reference" else None
+        return self._step_row(time_s, [*row, math.nan if reference is None else reference])
 
-    def step_row(self, time_s: float, row: list[float]) -> Stride | None:
+    def _step_row(self, time_s: float, row: list[float]) -> Stride | None:
         """`row` holds `channels` and then the reference speed, with NaN for what is missing."""
         if not 0.5 * TICK_S < time_s - self._time_s < 1.5 * TICK_S:
             self._rows.append(self._blank)
@@ -92,11 +77,16 @@ class StrideLabeller:
         if not math.isfinite(sum(cut)):
             self._restart()
         elif (swing := self._cutter.step(self._tick, cut)) and self._tick >= self._retry_at:
-            self._coming = self._measure(swing)
-        if self._coming and self._tick >= self._coming.tick:
-            end, self._coming = self._coming, None
-            return self._finish(end)
-        return None
+            if edge := self._measure(swing):
+                self._cutter.close()
+                self._coming = edge
+            else:
+                self._retry_at = self._tick + RETRY
+        end = self._coming
+        if end is None or end.wait(self._tick, [row[column] for column in self._imu_columns[3:]]):
+            return None
+        self._coming = None
+        return self._finish(end)
 
     def _restart(self) -> None:
         self._cutter.restart(self._tick + 1)
@@ -111,26 +101,21 @@ class StrideLabeller:
 
     def _measure(self, swing: Swing) -> Edge | None:
         """None while the foot, though quiet, may be still in the air."""
-        edge = Edge(self._tick)
-        if swing.lifted - swing.stood < MIN_STANCE or self._tick - swing.stood >= MEMORY:
-            edge = edge._replace(fault="no stance before it")
-        elif self.segment:
-            imu = self._since(swing.stood)[:, self._imu_columns]
-            if not np.isfinite(imu).all():
-                edge = edge._replace(fault="a gap")
-            else:
-                lifted, landed = swing.lifted - swing.stood, swing.landed - swing.stood
-                path = trace(imu, lifted, landed, SEGMENTS[self.segment])
-                if path.slip_mps > MAX_SLIP_MPS and self._tick - swing.landed < BOUNCE:
-                    self._retry_at = self._tick + RETRY
-                    return None
-                fault = self._judge.fault_of(imu, path)
-                passing_s = PASSING_S + PASSING_S_PER_M * min(path.length_m, 2)
-                tick = swing.stood + path.reaches(LANDED_SHARE) + passing_s * RATE_HZ
-                tick = max(tick, self._tick - MAX_LATENCY)
-                edge = Edge(tick, path.length_m, path.length_sd_m, fault)
-        self._cutter.close()
-        return edge
+        if swing.lifted - swing.stood < MIN_STANCE:
+            return Edge(self._tick, "no stance before it")
+        if self._tick - swing.stood > MAX_STRIDE:
+            return Edge(self._tick, "a break in rhythm")
+        if not self.segment:
+            return Edge(self._tick)
+        imu = self._since(swing.stood)[:, self._imu_columns]
+        if not np.isfinite(imu).all():
+            return Edge(self._tick, "a gap")
+        lifted, landed = swing.lifted - swing.stood, swing.landed - swing.stood
+        path = trace(imu, lifted, landed, SEGMENTS[self.segment])
+        if path.slip_mps > MAX_SLIP_MPS and self._tick - swing.landed < BOUNCE:
+            return None
+        fault = self._judge.fault_of(imu, path)
+        return edge_after(self.segment, path, imu[:, 3:], swing.stood, fault)
 
     def _finish(self, end: Edge) -> Stride | None:
         start, self._start = self._start, end
@@ -173,7 +158,7 @@ class StrideLabeller:
         return [
             (time_s, stride)
             for time_s, row in zip(recording.time_s.tolist(), rows, strict=True)
-            if (stride := self.step_row(time_s, row.tolist()))
+            if (stride := self._step_row(time_s, row.tolist()))
         ]
 
 

@@ -139,11 +139,11 @@ class _Drift:
         self.kernel = np.minimum.outer(walk, walk[flat]) + trends @ trends[flat].T
         self.precision = np.linalg.inv(self.kernel[flat] + np.diag(slip_sd_mps**2))
 
-    def variance_of_sum(self, rows: slice) -> float:
+    def sd_of_integral(self, rows: slice) -> float:
         walk, summed = self._walk[rows], self.kernel[rows].sum(axis=0)
         prior = walk @ np.arange(2 * len(walk) - 1, 0, -2)
         prior += np.sum(self._trends[rows].sum(axis=0) ** 2)
-        return max(0.0, float(prior - summed @ self.precision @ summed))
+        return max(0.0, float(prior - summed @ self.precision @ summed)) ** 0.5 * TICK_S
 
 
 def trace(imu: Array, lifted: int, landed: int, segment: Segment) -> Path:
@@ -184,9 +184,7 @@ def trace(imu: Array, lifted: int, landed: int, segment: Segment) -> Path:
         travel_m=position @ heading,
         velocity_mps=velocity[: stop + 1] @ heading,
         jolt_mps2=_norm(np.diff(force[: stop + 1], axis=0, prepend=force[:1])),
-        length_sd_m=segment.error_share
-        * process.variance_of_sum(slice(start, stop)) ** 0.5
-        * TICK_S,
+        length_sd_m=segment.error_share * process.sd_of_integral(slice(start, stop)),
         slip_mps=float(_norm(velocity[after]).min()),
         misfit=float(np.mean(pull * observed)),
         gravity_mps2=float(_norm(gravity)),

@@ -16,6 +16,8 @@ MID_SWING = 0.2, 0.8
 """Shares of the length between which the foot should meet nothing."""
 MAX_CHECK = 0.15
 """The share of its top speed that a foot may lose in mid-swing, and gain again."""
+STUCK = 4
+"""A moving sensor that repeats all six values this many ticks later has dropped out."""
 
 _LEAST_RANGES = np.repeat([19.0, 2.1], 3)
 """Just under the least ranges that IMUs offer: 2 g and 125 degrees a second."""
@@ -49,6 +51,9 @@ class SwingJudge:
             return "turning"
         if path.length_m < MIN_LENGTH_M:
             return "shuffling"
+        moving = imu[int(path.reaches(0.02)) : int(path.reaches(0.98))]
+        if (moving[STUCK:] == moving[:-STUCK]).all(axis=1).any():
+            return "a gap"
         first, last = (int(path.reaches(share)) for share in MID_SWING)
         struck = self._jolt_mps2.exceeded_by(path.jolt_mps2[first : last + 1].max())
         misfits = self._misfit.exceeded_by(path.misfit)

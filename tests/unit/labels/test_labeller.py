@@ -34,7 +34,9 @@ def covers(recording, time_s, keep=()):
     [(Step(), 1.0), (Step(0.72, 1.7, 0.7), 0.3), (Step(1.8, 0.4, 0.6), 1.8)],
 )
 def test_speed_is_stride_length_over_stride_time(sensors, step, speed_mps):
-    assert speeds_of(only(stroll([step] * 6), *sensors)) == pytest.approx([speed_mps] * 5, abs=0.01)
+    *steady, halting = speeds_of(only(stroll([step] * 6), *sensors))
+    assert steady == pytest.approx([speed_mps] * 4, abs=0.01)
+    assert halting < speed_mps + 0.01
 
 
 def test_on_a_slope_the_speed_is_along_the_ground():

@@ -6,9 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.io import loadmat
-from typer.testing import CliRunner
 
-from gaitloop.cli.main import build_app
 from gaitloop.control.impedance import Impedance, LegImpedance
 from gaitloop.errors import InputError
 from gaitloop.legs.simulated.belt import parse_profile
@@ -21,16 +19,12 @@ from gaitloop.profile import Wearer
 from gaitloop.recordings.read import read_recording
 from gaitloop.recordings.write import write_parquet
 from gaitloop.speed.model import SHIPPED_MODEL
+from tests.unit.labels.command import gaitloop
 from tests.unit.labels.strolls import Step, stroll
 from tests.unit.recorder.desk import Desk
 
 NOTES = ["=1+1", "-3 degrees", 'said "fine", <script>alert(1)</script>\ngenou fléchi']
 APPLIED = LegImpedance(Impedance(300, 5, 0.25), Impedance(200, 4, 0))
-
-
-def gaitloop(*arguments):
-    result = CliRunner().invoke(build_app(), list(map(str, arguments)), catch_exceptions=False)
-    assert result.exit_code == 0, result.output
 
 
 @pytest.fixture(scope="module")
