@@ -32,7 +32,7 @@ class Warper:
         return _resample(self._samples, self._gravity, rows, gains)
 
 
-def warp_stride(stride: Stride, tempo: float, size: float) -> Stride:
+def warp_stride(stride: Stride, tempo: float, size: float = 1.0) -> Stride:
     """A faster stride is shorter, so the tempo is capped where too few windows would be left."""
     tempo = min(tempo, max(1.0, len(stride.samples) / (1.25 * HISTORY)))
     rows = np.arange(0, len(stride.samples) - 1, tempo)

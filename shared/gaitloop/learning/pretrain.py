@@ -1,7 +1,7 @@
 """Training a wearer-independent model on a cohort."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -52,7 +52,7 @@ class Training:
 
 
 RECIPES: dict[Recipe, Training] = {
-    "default": Training(24, 6e-3, lasting_error, 0.07, 0.05, 0.4, 0.1, 0.5),
+    "default": Training(16, 6e-3, lasting_error, 0.07, 0.05, 0.4, 0.1, 0.5),
     "paper": Training(PAPER_WIDTH, 3e-3, squared_error, 0.15),
 }
 
@@ -66,7 +66,11 @@ def pretrain(
     steps: int | None = None,
 ) -> SpeedModel:
     """`steps` is for trying things out: by default it grows with the cohort."""
-    recordings = [recording for trials in cohort.values() for recording in trials]
+    recordings = [
+        replace(recording, name=f"{wearer}/{recording.name}")
+        for wearer, trials in cohort.items()
+        for recording in trials
+    ]
     channels = common_channels(recordings)
     walks = [walk for each in recordings for walk in walks_of(each, channels, withheld_mps)]
     if not any((walk.speed_mps > 0).any() for walk in walks):

@@ -1,11 +1,11 @@
 """A cohort's recordings as pretraining reads them: unbroken stretches with a speed a tick."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, zip_longest
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from gaitloop.channels import CHANNELS
 from gaitloop.choices import Labels
@@ -17,7 +17,7 @@ from gaitloop.speed.standing import standing
 from gaitloop.speed.stride import HISTORY, Stride
 
 SEED_STRIDES = 60
-SEED_RECORDINGS = 12
+SEED_STRETCHES, STRETCH_TICKS = 16, 2500
 WITHHELD_WITHIN_MPS = 0.05
 
 
@@ -58,17 +58,27 @@ def seed_strides(
     withheld_mps: Sequence[float],
     rng: np.random.Generator,
 ) -> tuple[Stride, ...]:
-    """Strides of a few recordings, taken from each speed bin in turn."""
-    strides = [
-        stride
-        for index in rng.permutation(len(recordings))[:SEED_RECORDINGS]
-        for _, stride in label_recording(recordings[index], _labels(recordings[index]), channels)
-        if not _is_withheld(np.array([stride.speed_mps]), withheld_mps).item()
-    ]
+    """Strides from stretches of a few recordings, taken from each speed bin in turn."""
+    strides: list[Stride] = []
+    for index in np.resize(rng.permutation(len(recordings)), SEED_STRETCHES):
+        stretch = _stretch(recordings[index], rng)
+        labelled = label_recording(stretch, _labels(recordings[index]), channels)
+        strides += [s for _, s in labelled if not _is_withheld(s.speed_mps, withheld_mps)]
     bins: dict[int, list[Stride]] = {}
     for index in rng.permutation(len(strides)):
         bins.setdefault(bin_of(strides[index].speed_mps), []).append(strides[index])
     return tuple(filter(None, chain(*zip_longest(*bins.values()))))[:SEED_STRIDES]
+
+
+def _stretch(recording: Recording, rng: np.random.Generator) -> Recording:
+    start = rng.integers(max(1, len(recording.time_s) - STRETCH_TICKS))
+    ticks, reference = slice(start, start + STRETCH_TICKS), recording.speed_ref_mps
+    return replace(
+        recording,
+        time_s=recording.time_s[ticks],
+        values=recording.values[ticks],
+        speed_ref_mps=None if reference is None else reference[ticks],
+    )
 
 
 def _labels(recording: Recording) -> Labels:
@@ -86,5 +96,5 @@ def _speeds(recording: Recording, channels: tuple[str, ...]) -> NDArray[np.float
     return speeds
 
 
-def _is_withheld(speeds: NDArray[np.floating], withheld_mps: Sequence[float]) -> NDArray[np.bool_]:
-    return (np.abs(speeds[:, None] - np.array(withheld_mps)) < WITHHELD_WITHIN_MPS).any(axis=1)
+def _is_withheld(speeds: ArrayLike, withheld_mps: Sequence[float]) -> NDArray[np.bool_]:
+    return np.any(np.abs(np.subtract.outer(speeds, withheld_mps)) < WITHHELD_WITHIN_MPS, axis=-1)

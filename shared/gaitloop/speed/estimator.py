@@ -9,7 +9,7 @@ import numpy as np
 
 from gaitloop.channels import TICK_S, Sample
 from gaitloop.errors import InputError
-from gaitloop.speed.features import FeatureStream
+from gaitloop.speed.features import FeatureStream, Floats
 from gaitloop.speed.filter import HOP_S, AdaptiveFilter, PaperFilter, SpeedFilter
 from gaitloop.speed.fusion import BiasFilter
 from gaitloop.speed.model import HOP, SpeedModel
@@ -21,8 +21,13 @@ MAX_SPEED_MPS = 3.0
 KEPT_HOPS = 250
 """The network's latest outputs: 5 s, enough for a slow stride whose label comes late."""
 COMPARED_HOPS = 120
-SCATTER_S = 1.0
-SCATTER_SHARE = 0.3
+STOPPING_S = 0.15
+"""How quickly the estimate falls to zero once the leg is still, and comes back."""
+DOUBT_S = 1.0
+SCATTER_SHARE = 0.15
+"""Of the variance of the network's output about the filter's, the part that is real error."""
+FAMILIAR_POWER, STRANGE_SD_MPS = 3.0, 0.1
+"""Scaled inputs have a mean square of 1 in training. Each unit past this adds that much doubt."""
 
 
 @dataclass(frozen=True)
@@ -39,26 +44,28 @@ class SpeedEstimator:
         self._rates = rate_columns(model.channels)
         self._time_s = -math.inf
         self._bias = BiasFilter(model.error_sd_mps)
-        self._fusing = False
         # Load the compiled code now, rather than in the middle of a tick.
         self._begin_network(np.zeros((HOP, len(model.channels)), np.float32))
         self._network.step(np.zeros((HOP, len(model.mean)), np.float32))
         self._begin_walk()
 
     def step(self, time_s: float, sample: Sample) -> Estimate | None:
-        """An estimate on every second tick, once 1.2 s have come without a gap."""
+        """An estimate on every second tick, once 1.2 s have come without a gap.
+
+        One missing or incomplete sample is bridged; two in a row are a gap.
+        """
         try:
             row = [sample[name] for name in self.model.channels]
         except KeyError:
             return None
-        if not math.isfinite(sum(row)):
+        if not abs(sum(row)) < 1e9:  # NaN too
             return None
         elapsed_s, self._time_s = time_s - self._time_s, time_s
         if not 0 < elapsed_s < 2.5 * TICK_S:
             self._begin_walk()
         elif elapsed_s > 1.5 * TICK_S:
-            between = [(last + new) / 2 for last, new in zip(self._last_row(), row, strict=True)]
-            bridged = self._push(between)
+            last = self._pending[-1] if self._pending else self._hops[-1][-1].tolist()
+            bridged = self._push([(old + new) / 2 for old, new in zip(last, row, strict=True)])
             return self._push(row) or bridged
         return self._push(row)
 
@@ -70,44 +77,39 @@ class SpeedEstimator:
         self._bias.resting_variance = model.error_sd_mps**2
         if not self._raw:
             return
-        before = fmean(list(self._raw)[-COMPARED_HOPS:])
+        before_mps = fmean(list(self._raw)[-COMPARED_HOPS:])
         self._replay()
-        if self._fusing:
+        if self._bias.has_labels and self._still_ticks < STILL_TICKS:
             # What the new model has learned, the bias need no longer make up for.
-            learned_mps = fmean(list(self._raw)[-COMPARED_HOPS:]) - before
+            learned_mps = fmean(list(self._raw)[-COMPARED_HOPS:]) - before_mps
             self._filter.shift(learned_mps)
-            self._bias.bias_mps -= learned_mps
-            self._eased_bias_mps -= learned_mps
+            self._bias.shift(-learned_mps)
 
     def observe(self, start_s: float, end_s: float, speed_mps: float, speed_sd_mps: float) -> None:
-        """A stride's label. One from before a gap, or too long ago, is ignored."""
+        """A stride's label. One from before a gap, or from too long ago, is ignored."""
+        if not self._raw:
+            return
         first, stop = (len(self._raw) - round((self._time_s - t) / HOP_S) for t in (start_s, end_s))
-        during = list(self._raw)[first:stop] if first >= 0 and stop > first else []
-        if during and math.isfinite(speed_mps + speed_sd_mps):
-            self._bias.observe(speed_mps - fmean(during), speed_sd_mps)
-            self._fusing = True
+        if 0 <= first < min(stop, len(self._raw)):
+            self._bias.observe(speed_mps - fmean(list(self._raw)[first:stop]), speed_sd_mps)
 
     def _begin_walk(self) -> None:
-        self._hops: deque[np.ndarray] = deque(maxlen=KEPT_HOPS + HISTORY // HOP)
         self._pending: list[list[float]] = []
+        self._hops: deque[Floats] = deque(maxlen=KEPT_HOPS + HISTORY // HOP)
         self._raw: deque[float] = deque(maxlen=KEPT_HOPS)
-        self._filter: SpeedFilter = (
-            PaperFilter() if self.model.recipe == "paper" else AdaptiveFilter()
-        )
+        paper = self.model.recipe == "paper"
+        self._filter: SpeedFilter = PaperFilter() if paper else AdaptiveFilter()
         self._still_ticks = 0
-        self._scatter = self._eased_bias_mps = 0.0
+        self._scatter = self._power = self._walking = 0.0
 
-    def _last_row(self) -> list[float]:
-        return self._pending[-1] if self._pending else self._hops[-1][-1].tolist()
-
-    def _begin_network(self, rows: np.ndarray) -> np.ndarray:
+    def _begin_network(self, rows: Floats) -> Floats:
         self._features = FeatureStream(self.model.recipe, self.model.channels, rows)
         self._network = StreamingNetwork(self.model)
         return self._network.run(self.model.scaled(self._features.read(rows)))
 
     def _replay(self) -> None:
-        speeds = self._begin_network(np.concatenate(self._hops))
-        self._raw = deque(speeds[HISTORY // HOP :].tolist(), KEPT_HOPS)
+        speeds = self._begin_network(np.concatenate(self._hops))[HISTORY // HOP :]
+        self._raw = deque(map(_bounded, speeds.tolist()), KEPT_HOPS)
 
     def _push(self, row: list[float]) -> Estimate | None:
         still = self._rates and all(abs(row[column]) <= STILL_RADPS for column in self._rates)
@@ -118,25 +120,29 @@ class SpeedEstimator:
         hop, self._pending = np.array(self._pending, np.float32), []
         self._hops.append(hop)
         if self._raw:
-            self._raw.append(self._network.step(self.model.scaled(self._features.read(hop))))
+            inputs = self.model.scaled(self._features.read(hop))
+            self._raw.append(_bounded(self._network.step(inputs)))
+            power = min(float(np.vdot(inputs, inputs)) / inputs.size, 100.0)
+            self._power += HOP_S / DOUBT_S * (power - self._power)
         elif len(self._hops) > HISTORY // HOP:
             self._replay()
+            self._walking = float(self._still_ticks < STILL_TICKS)
         else:
             return None
         return self._estimate(self._raw[-1])
 
-    def _estimate(self, raw_mps: float) -> Estimate | None:
-        if not math.isfinite(raw_mps):
-            self._time_s = -math.inf
-            return None
-        self._bias.step()
-        standing = self._still_ticks >= STILL_TICKS
-        measured_mps = 0.0 if standing else min(max(raw_mps, 0.0), MAX_SPEED_MPS)
+    def _estimate(self, raw_mps: float) -> Estimate:
+        walking = self._still_ticks < STILL_TICKS
+        self._walking += HOP_S / STOPPING_S * (walking - self._walking)
+        measured_mps = raw_mps * walking
         smooth_mps = self._filter.step(measured_mps)
-        self._eased_bias_mps += 0.2 * (
-            (0.0 if standing else self._bias.bias_mps) - self._eased_bias_mps
-        )
-        self._scatter += HOP_S / SCATTER_S * ((measured_mps - smooth_mps) ** 2 - self._scatter)
-        speed_mps = min(max(smooth_mps + self._eased_bias_mps, 0.0), MAX_SPEED_MPS)
-        variance = self._bias.variance + SCATTER_SHARE * self._scatter
+        self._scatter += HOP_S / DOUBT_S * ((measured_mps - smooth_mps) ** 2 - self._scatter)
+        speed_mps = self._walking * max(_bounded(smooth_mps + self._bias.step()), 0.0)
+        strangeness = max(self._power - FAMILIAR_POWER, 0.0) * STRANGE_SD_MPS**2
+        variance = self._bias.variance + SCATTER_SHARE * self._scatter + strangeness
         return Estimate(speed_mps, math.sqrt(variance), raw_mps)
+
+
+def _bounded(speed_mps: float) -> float:
+    """Weights can overflow on input that is unlike any walk."""
+    return 0.0 if math.isnan(speed_mps) else max(-MAX_SPEED_MPS, min(MAX_SPEED_MPS, speed_mps))

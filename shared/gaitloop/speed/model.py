@@ -119,6 +119,7 @@ class SpeedModel:
             if (version := header["format_version"]) > FORMAT_VERSION:
                 raise InputError(f"model format {version} is newer than this gaitloop: upgrade it")
             header["channels"] = channels = tuple(header["channels"])
+            header |= {name: dict(header[name]) for name in ("provenance", "calibration")}
             return cls(
                 mean=arrays["mean"],
                 scale=arrays["scale"],
