@@ -128,12 +128,10 @@ class StrideLabeller:
     def _label(self, start: Edge, end: Edge) -> Stride | str:
         """The stride, or why it gets no label."""
         duration, last = end.tick - start.tick, self._last_duration
-        self._last_duration = duration if MIN_STRIDE < duration < MAX_STRIDE else None
-        if end.fault:
-            return end.fault
-        change = max(duration / last, last / duration) if last and self._last_duration else 1
-        if not self._last_duration or change > MAX_RHYTHM_CHANGE:
-            return "a break in rhythm"
+        is_ordinary = not end.fault and MIN_STRIDE < duration < MAX_STRIDE
+        self._last_duration = duration if is_ordinary else None
+        if not is_ordinary or (last and max(duration / last, last / duration) > MAX_RHYTHM_CHANGE):
+            return end.fault or "a break in rhythm"
         first, stop = math.ceil(start.tick), math.ceil(end.tick)
         rows = self._since(first - HISTORY)[: HISTORY + stop - first]
         samples = rows[:, self._keep_columns].astype(np.float32)

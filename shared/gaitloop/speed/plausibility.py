@@ -41,7 +41,7 @@ class _Usual:
 class SwingJudge:
     def __init__(self) -> None:
         self._rails: set[tuple[int, float]] = set()
-        self._jolt_mps2 = _Usual(harmless=18, factor=2.5, most=60)
+        self._jolt_mps2 = _Usual(harmless=25, factor=2.5, most=60)
         self._misfit = _Usual(harmless=0.2, factor=3, most=5)
 
     def fault_of(self, imu: Array, path: Path) -> str | None:
