@@ -87,8 +87,8 @@ class Access:
 
     @property
     def link_command(self) -> str:
-        in_compose = self._console.published_on_loopback
-        return f"{'docker compose exec console ' if in_compose else ''}gaitloop console"
+        """Only the compose files make it listen beyond loopback."""
+        return f"{'' if self.open_to_read else 'docker compose exec console '}gaitloop console"
 
     def knows_host(self, request: web.Request) -> bool:
         """A page that has pointed its own name at us (DNS rebinding) still sends that name."""

@@ -1,26 +1,23 @@
 """What is wrong, and what the operator should do about it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Literal, TypedDict
 
 from gaitloop.live.watch import Watch
 from gaitloop.messages.leg import Health, LegInfo, SensorFrame
 
 LEG_SILENT_S = 1.0
+SERVICE_SILENT_S = 5.0
+"""Longer than a restart or a busy moment, so that the page does not flicker."""
 
 WITHOUT = {
-    "sensor": "Nothing watches over the leg.",
-    "controller": "The leg is on its passive fallback.",
     "predictor": "There is no speed estimate.",
     "recorder": "Nothing is being recorded.",
     "backward-estimator": "Strides are not labelled, and nothing is learned.",
     "cl-trainer": "The speed model is not being trained.",
     "irl-tuner": "The knee is not being tuned, and keeps its impedance.",
-    "broker": "Nothing is recorded, learned or tuned.",
-    "console": "",
 }
-"""Every service, and what is lost with it."""
-_FAST_PATH = ("sensor", "controller")
+"""What is lost with each service whose silence does not show in the leg's own state."""
 
 
 class Alert(TypedDict):
@@ -29,9 +26,9 @@ class Alert(TypedDict):
     advice: str
 
 
-def alerts(watch: Watch, services: list[Health]) -> list[Alert]:
+def alerts(watch: Watch, services: list[Health], unheard_s: Mapping[str, float]) -> list[Alert]:
     """The gravest first."""
-    found = [*_of_the_leg(watch), *_of_services(services)]
+    found = [*_of_the_leg(watch), *_of_services(services, unheard_s)]
     return sorted(found, key=lambda alert: ("fault", "warning", "notice").index(alert["level"]))
 
 
@@ -46,10 +43,10 @@ def _of_the_leg(watch: Watch) -> Iterator[Alert]:
     elif watch.latest(SensorFrame) is None and (info or watch.latest(LegInfo) is None):
         yield Alert(level="notice", title="Waiting for the leg", advice="See Services.")
     elif info is None or frame is None:
-        advice = "Stop the treadmill and support the wearer. Stop on this page cannot reach it."
+        advice = "Stop the treadmill and support the wearer. Stop on this page may not reach it."
         yield Alert(level="fault", title="No word from the leg", advice=advice)
     elif frame.fault:
-        advice = f"Stop the treadmill. {_sentence(frame.fault)}"
+        advice = f"Stop the treadmill too. {_sentence(frame.fault)}"
         if info.not_ready and info.not_ready not in frame.fault:
             advice += f" Not ready to arm: {info.not_ready}."
         yield Alert(level="fault", title="The leg is stopped", advice=advice)
@@ -61,18 +58,17 @@ def _of_the_leg(watch: Watch) -> Iterator[Alert]:
         yield Alert(level="fault", title="No controller has the leg", advice=advice)
 
 
-def _of_services(services: list[Health]) -> Iterator[Alert]:
+def _of_services(services: list[Health], unheard_s: Mapping[str, float]) -> Iterator[Alert]:
     # Even our own health comes back through the broker.
-    if not services:
-        advice = f"{WITHOUT['broker']} The leg is still controlled, and Stop and Arm still work."
+    if unheard_s["console"] > SERVICE_SILENT_S:
+        advice = "Nothing is recorded, learned or tuned: end the walk. Stop and Arm do not need it."
         yield Alert(level="warning", title="The broker is silent", advice=advice)
         return
     for health in services:
         if health.state == "failing":
             title = f"The {health.service} is failing"
             yield Alert(level="warning", title=title, advice=_sentence(health.detail))
-    heard = {health.service for health in services}
-    silent = [name for name in WITHOUT if name not in heard and name not in _FAST_PATH]
+    silent = [name for name in WITHOUT if unheard_s[name] > SERVICE_SILENT_S]
     if silent:
         lost = " ".join(WITHOUT[name] for name in silent)
         advice = f"{lost} If this lasts, pause the trial and read the service's log."

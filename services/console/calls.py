@@ -8,6 +8,7 @@ from pydantic import Field, ValidationError
 
 from gaitloop.control.offsets import MAX_OFFSET
 from gaitloop.errors import InputError
+from gaitloop.live.stack import NICENESS
 from gaitloop.messages.actions import AnyAction
 from gaitloop.messages.base import Strict
 from gaitloop.profile import known_wearers
@@ -15,13 +16,12 @@ from gaitloop.protocols.protocol import known_protocols
 from gaitloop.settings import Settings
 
 from .actions import Courier
-from .alerts import WITHOUT
 from .picture import KEPT
 from .recordings import LISTED, Product, Shelf
 
 CONSTANTS = {
     "kept": KEPT,
-    "services": list(WITHOUT),
+    "services": list(NICENESS),
     "max_offset": {joint: asdict(bound) for joint, bound in MAX_OFFSET.items()},
 }
 

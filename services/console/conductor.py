@@ -14,6 +14,7 @@ from gaitloop.live.watch import Watch
 from gaitloop.messages.actions import Ack, DirectProtocol, SetLearning
 from gaitloop.messages.learning import LearningState
 from gaitloop.messages.leg import BeltSpeed, LegInfo, SensorFrame
+from gaitloop.messages.tuning import TuningState
 from gaitloop.messages.visit import ProtocolState, TrialState
 from gaitloop.profile import Profile
 from gaitloop.protocols.models import missing_model, model_file
@@ -40,7 +41,9 @@ def situation(watch: Watch) -> Situation:
     else:
         trouble = None
     version = learning.model_version if learning else 0
-    return Situation(frame.time_s, frame.speed_ref_mps, version, trial and trial.name, trouble)
+    recording, tuner = trial.name if trial else None, watch.fresh(TuningState)
+    tuning = tuner is not None and tuner.state == "tuning"
+    return Situation(frame.time_s, frame.speed_ref_mps, version, recording, trouble, tuning)
 
 
 class Conductor:

@@ -5,6 +5,7 @@ from contextlib import ExitStack
 
 from gaitloop.bus import endpoints
 from gaitloop.bus.node import Node
+from gaitloop.bus.sole import SoleNode
 from gaitloop.console_link import link_file
 from gaitloop.errors import InputError
 from gaitloop.every import Every
@@ -25,15 +26,15 @@ UPDATE_PERIOD_S = 0.05
 
 
 def serve(settings: Settings) -> None:
-    with endpoints.claim(settings, "console"), ExitStack() as cleanup:
-        access = Access(ConsoleSettings(), settings)
+    access = Access(ConsoleSettings(), settings)
+    with SoleNode("console", settings) as node, ExitStack() as cleanup:
         listener = cleanup.enter_context(access.listen())
         site = cleanup.enter_context(Site(settings, access, listener))
         port = listener.getsockname()[1]
         write_secret(link_file(settings), access.link(port))
         cleanup.callback(link_file(settings).unlink, missing_ok=True)
         log.info("at %s; `%s` prints the link to open", access.address(port), access.link_command)
-        follow(cleanup.enter_context(Node("console", settings)), site)
+        follow(node, site)
 
 
 def follow(node: Node, site: Site) -> None:

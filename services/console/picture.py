@@ -6,6 +6,7 @@ from itertools import count
 from typing import Any, NamedTuple
 
 from gaitloop.channels import LOAD, TICK_S
+from gaitloop.live.stack import NICENESS
 from gaitloop.live.watch import Watch
 from gaitloop.messages.actions import Ack, Request
 from gaitloop.messages.base import Message
@@ -46,6 +47,7 @@ class Picture:
     def __init__(self) -> None:
         self.watch = Watch()
         self._health = Watch()
+        self._heard_s = dict.fromkeys(NICENESS, time.monotonic())
         self._numbers, self._epoch = count(), 0
         self._series: dict[str, deque[tuple[int, Any]]] = {
             name: deque(maxlen=rows) for name, rows in KEPT.items()
@@ -61,6 +63,7 @@ class Picture:
         match message:
             case Health():
                 self._health.hear(message)
+                self._heard_s[message.service] = time.monotonic()
             case Request():
                 self._requests.append(message)
             case Ack():
@@ -71,16 +74,17 @@ class Picture:
 
     def snapshot(self, protocol: ProtocolState) -> Snapshot:
         watch, services = self.watch, self._health.services()
-        frame = watch.latest(SensorFrame)
+        frame, now_s = watch.latest(SensorFrame), time.monotonic()
+        unheard_s = {service: now_s - heard_s for service, heard_s in self._heard_s.items()}
         stale = [TOPICS[model].name for model, s in FRESH_S.items() if not watch.latest(model, s)]
         latest = {
-            "clock_s": time.monotonic(),
+            "clock_s": now_s,
             "frame": frame and self._pose(frame),
             **{TOPICS[model].name: _plain(watch.latest(model)) for model in FRESH_S},
             "protocol": _plain(protocol),
             "services": [_plain(health) for health in services],
             "stale": stale if watch.latest(SensorFrame, LEG_SILENT_S) else ["frame", *stale],
-            "alerts": alerts(watch, services),
+            "alerts": alerts(watch, services, unheard_s),
         }
         series = {name: tuple(rows) for name, rows in self._series.items()}
         return Snapshot(self._epoch, latest, series)

@@ -11,11 +11,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal
 
-from mcap.exceptions import McapError
-from mcap.records import Metadata
-from mcap.stream_reader import StreamReader
-
 from gaitloop.errors import InputError
+from gaitloop.recordings.mcap_header import read_metadata
 
 Product = Literal["report", "mcap", "parquet", "csv", "mat"]
 
@@ -38,9 +35,9 @@ class Shelf:
         """The newest first."""
         found = []
         for path in sorted(self._out_dir.glob("*.mcap"), reverse=True):
-            with suppress(OSError, McapError, ValueError, KeyError):
-                header = _header(path)
-                if header["wearer"] == wearer_id:
+            with suppress(OSError):
+                header = read_metadata(path)
+                if header.get("wearer") == wearer_id:
                     facts = {name: header[name] for name in ("trial", "started")}
                     found.append({"file": path.name, "bytes": path.stat().st_size, **facts})
         return sorted(found, key=lambda each: each["started"], reverse=True)[:LISTED]
@@ -82,14 +79,6 @@ class Shelf:
         except BaseException:
             shutil.rmtree(folder, ignore_errors=True)
             raise
-
-
-def _header(path: Path) -> dict[str, str]:
-    with path.open("rb") as file:
-        records = StreamReader(file, emit_chunks=True).records
-        next(records)
-        second = next(records)
-    return second.metadata if isinstance(second, Metadata) else {}
 
 
 async def _gaitloop(*arguments: str) -> None:

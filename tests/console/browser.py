@@ -4,8 +4,10 @@ import shutil
 import time
 from contextlib import contextmanager
 
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
+from typer.testing import CliRunner
 
+from gaitloop.cli.main import build_app
 from gaitloop.console_link import read_link
 from gaitloop.messages.leg import Health
 from tests.system.rig import HANG_S
@@ -40,3 +42,28 @@ def opened(browser, link, viewport=LAPTOP, **options):
         page.goto(link)
         yield page
         assert not errors
+
+
+def show(page, view):
+    page.locator("nav").get_by_text(view).click()
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def confirmed(page, words):
+    expect(page.locator("#answer.good")).to_contain_text(words)
+
+
+def arm(page):
+    expect(page.locator("#alerts")).to_contain_text("stopped")
+    expect(page.locator("#alerts")).not_to_contain_text("Not ready")
+    press(page, "Arm")
+    expect(page.locator("#leg-state")).to_have_text("Armed")
+
+
+def command(rig, *arguments):
+    result = CliRunner().invoke(build_app(), arguments, env=rig.settings.variables())
+    assert result.exit_code == 0, result.exception
+    return result.output

@@ -28,7 +28,7 @@ function draw() {
   const locked = state.hello?.access === "none";
   const open = locked ? "sign-in" : view;
   document.body.classList.toggle("locked", locked);
-  for (const section of document.querySelectorAll("section")) section.hidden = section.id !== open;
+  for (const section of document.querySelectorAll("section")) section.toggleAttribute("hidden", section.id !== open);
   choose(nav, view);
   if (locked) return setText($("link-command"), state.hello.link_command);
   protocol.renderCue();

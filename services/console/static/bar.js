@@ -32,6 +32,12 @@ function onKey(event) {
 addEventListener("keydown", onKey, true);
 addEventListener("keyup", onKey, true);
 
+// A tablet that fell asleep would take Stop with it. Browsers grant this only after a touch.
+let awake;
+addEventListener("pointerup", async () => {
+  if (!awake || awake.released) awake = await navigator.wakeLock?.request().catch(() => null);
+});
+
 onSubmit($("trial-form"), ({ trial }) => ({ kind: "start-trial", name: trial }));
 onSubmit($("note-form"), ({ note }) => ({ kind: "note", text: note }));
 
@@ -75,11 +81,12 @@ function renderWearer(leg) {
 
 export function render() {
   const frame = fresh("frame");
-  const trial = fresh("trial");
+  const { trial } = state.latest;
   if (frame && !frame.armed) stopFailure = null;
   if (state.latest.leg) renderWearer(state.latest.leg);
   setText($("leg-state"), ...legState(frame));
   $("arm").disabled = !frame || frame.armed;
+  setText($("stop-keys"), document.hasFocus() ? "Space or Esc" : "Keys need this window");
   $("stop").classList.toggle("powerless", Boolean(state.hello) && state.hello.access !== "control");
 
   const shown = alerts();
@@ -95,5 +102,5 @@ export function render() {
   $("trial-form").hidden = Boolean(trial?.name);
   $("trial-running").hidden = !trial?.name;
   setText($("trial-name"), trial?.name ?? "");
-  setText($("trial-clock"), trial?.name ? minutes(trial.frames / FRAMES_A_SECOND) : "");
+  setText($("trial-clock"), fresh("trial") ? minutes(trial.frames / FRAMES_A_SECOND) : "not live");
 }

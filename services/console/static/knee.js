@@ -3,7 +3,7 @@
 import { $, PHASES, degrees, element, fill, setText, signed } from "./dom.js";
 import { renderImpedance } from "./impedance.js";
 import { state } from "./link.js";
-import { Plot } from "./plot.js";
+import { Plot, outdated } from "./plot.js";
 
 const STATES = {
   idle: ["Idle", "tag"],
@@ -18,6 +18,7 @@ const overStride = (curve = []) => curve.map((rad, index) => [(100 * index) / (c
 /** Each phase has a band for its peak, and one for its end. */
 export function drawKnee(canvas) {
   const { knee, tuning } = state.latest;
+  if (!outdated(canvas, knee, tuning)) return;
   const [walked, target] = [overStride(knee?.curve_rad), overStride(tuning?.target_curve_rad)];
   const angles = [...walked, ...target].map(([, angle]) => angle);
   const range = [Math.min(-4, ...angles), Math.ceil(Math.max(65, ...angles) / 10) * 10];

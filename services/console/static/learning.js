@@ -3,7 +3,7 @@
 import { onPress } from "./act.js";
 import { $, actionButton, choose, element, fill, fixed, setText, timeOfDay } from "./dom.js";
 import { rows, state } from "./link.js";
-import { Plot, ticks } from "./plot.js";
+import { Plot, outdated, ticks } from "./plot.js";
 
 const BIN_MPS = 0.1;
 
@@ -27,6 +27,7 @@ function adaptation(learning) {
 }
 
 function drawBins(learning) {
+  if (!outdated($("bins-plot"), learning)) return;
   const bins = Object.entries(learning?.bins ?? {}).map(([speed, count]) => [Number(speed), count]);
   const speeds = [0.3, 1.2, ...bins.map(([speed]) => speed)];
   const span = [Math.min(...speeds) - BIN_MPS / 2, Math.max(...speeds) + BIN_MPS / 2];
@@ -36,9 +37,11 @@ function drawBins(learning) {
   const column = (speed) => [speed - 0.4 * BIN_MPS, speed + 0.4 * BIN_MPS];
   for (const speed of learning?.frozen_speeds_mps ?? []) plot.box(column(speed), [0, most], "warning-ground");
   for (const [speed, count] of bins) plot.box(column(speed), [0, count], "estimate", 0.85);
+  if (!bins.length) plot.note("No stride yet");
 }
 
 function drawRounds(rounds) {
+  if (!outdated($("rounds-plot"), rounds.at(-1))) return;
   const curves = { fm: "label", fwt: "ankle", validation_after_mps: "estimate" };
   const values = rounds.flatMap((round) => Object.keys(curves).map((name) => round[name]));
   const first = rounds[0]?.round ?? 1;
@@ -81,7 +84,6 @@ export function render() {
   choose($("method"), learning?.method);
   setText($("learning-state"), ...adaptation(learning));
   setText($("freeze"), isFrozen(learning) ? "Unfreeze" : "Freeze");
-  setText($("lambda-setting"), `λ ${fixed(learning?.balance_lambda, 1)}`);
   $("lambda-down").disabled = $("lambda-up").disabled = learning?.method !== "sp";
   setText($("fm"), fixed(measured?.fm, 3));
   setText($("fwt"), fixed(measured?.fwt, 3));

@@ -14,15 +14,23 @@ export function ticks(low, high, most) {
   return Array.from({ length: count }, (_, index) => Number(((first + index) * step).toPrecision(6)));
 }
 
+const drawn = new WeakMap();
+
+/** Whether the canvas shows anything but `source`, which it is then taken to show. */
+export function outdated(canvas, ...source) {
+  const now = [canvas.clientWidth, canvas.clientHeight, ...source];
+  const before = drawn.get(canvas);
+  drawn.set(canvas, now);
+  return !before || now.some((part, index) => part !== before[index]);
+}
+
 export class Plot {
   /** `xLabels` holds [value, text] pairs. */
   constructor(canvas, [left, right], [low, high], xLabels) {
     const { clientWidth: width, clientHeight: height } = canvas;
-    const [across, down] = [width, height].map((size) => Math.round(size * devicePixelRatio));
-    if (canvas.width !== across || canvas.height !== down) [canvas.width, canvas.height] = [across, down];
+    [canvas.width, canvas.height] = [width, height].map((size) => Math.round(size * devicePixelRatio));
     const pen = (this.pen = canvas.getContext("2d"));
     const em = (this.em = parseFloat(style.fontSize));
-    pen.reset();
     pen.scale(devicePixelRatio, devicePixelRatio);
     pen.font = `${0.9 * em}px ${style.fontFamily}`;
     pen.lineJoin = "round";

@@ -4,7 +4,7 @@ import { $, actionButton, element, fill, minutes, setText, withCode } from "./do
 import { connected, state } from "./link.js";
 import { shelf } from "./shelf.js";
 
-const isRunning = ({ status }) => ["preparing", "reaching", "holding"].includes(status);
+export const isRunning = ({ status }) => ["preparing", "reaching", "holding"].includes(status);
 
 export function renderCue() {
   const protocol = state.latest.protocol;

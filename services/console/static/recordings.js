@@ -2,7 +2,7 @@
 
 import { showAnswer } from "./act.js";
 import { $, element, fill, fixed, setText, timeOfDay } from "./dom.js";
-import { call, state } from "./link.js";
+import { call, fresh } from "./link.js";
 
 const EXPORTS = { csv: "CSV", parquet: "Parquet", mat: "MATLAB", mcap: "MCAP" };
 const DAY = new Intl.DateTimeFormat([], { dateStyle: "full" });
@@ -49,8 +49,9 @@ function recordingRow({ file, trial, started }, recording) {
 }
 
 function listRows(recordings, openFile) {
-  const days = Map.groupBy(recordings, ({ started }) => DAY.format(new Date(started)));
-  return [...days].flatMap(([day, ofDay]) => [
+  const dayOf = ({ started }) => DAY.format(new Date(started));
+  const days = [...new Set(recordings.map(dayOf))].map((day) => [day, recordings.filter((each) => dayOf(each) === day)]);
+  return days.flatMap(([day, ofDay]) => [
     element(
       "li",
       { className: "day" },
@@ -62,7 +63,7 @@ function listRows(recordings, openFile) {
 }
 
 export function renderRecordings(recordings) {
-  const openFile = state.latest.trial?.file;
+  const openFile = fresh("trial")?.file;
   const source = [recordings.map(({ file }) => file), openFile, [...making], [...reports]];
   fill($("recordings"), source, () =>
     recordings.length ? listRows(recordings, openFile) : [element("li", { className: "muted" }, "None of this wearer yet.")],

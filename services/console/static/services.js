@@ -7,15 +7,16 @@ const TAGS = { ok: "good", waiting: "warning", failing: "fault", silent: "fault"
 const REDRAW_MS = 500;
 let drawnMs = -Infinity;
 
-const ms = (seconds) => fixed(seconds == null ? null : 1000 * seconds, 1, " ms");
+const ms = (seconds) => (seconds >= 1 ? fixed(seconds, 1, " s") : fixed(seconds && 1000 * seconds, 1, " ms"));
 
-function healthRow({ service, state: condition, latency_s, refused, detail, scheduling }) {
+function healthRow({ service, state: condition, latency_s, refused, detail, scheduling, in_charge }) {
   const cells = [
     [service],
     [element("span", { className: `tag ${TAGS[condition]}` }, condition)],
     [ms(latency_s)],
     [fixed(refused, 0)],
-    withCode(detail || scheduling || ""),
+    [scheduling ?? ""],
+    withCode(in_charge === false ? "standing by" : (detail ?? "")),
   ];
   return element("tr", {}, ...cells.map((content) => element("td", {}, ...content)));
 }
@@ -41,7 +42,7 @@ export function render() {
   const all = [...services, ...silent.map((service) => ({ service, state: "silent" }))];
   all.sort((one, other) => one.service.localeCompare(other.service));
   fill($("health"), all, () => [
-    element("tr", {}, ...["Service", "State", "Latency", "Refused", ""].map((name) => element("th", {}, name))),
+    element("tr", {}, ...["Service", "State", "Latency", "Refused", "Scheduling", ""].map((name) => element("th", {}, name))),
     ...all.map(healthRow),
   ]);
   fill($("leg-figures"), figures(leg ?? {}, trial), (shown) =>

@@ -5,16 +5,23 @@ import { $, choose, fixed, setText } from "./dom.js";
 import { drawKnee } from "./knee.js";
 import { renderLeg } from "./leg.js";
 import { fresh, rows, state } from "./link.js";
-import { Plot } from "./plot.js";
+import { Plot, outdated } from "./plot.js";
+import { isRunning } from "./protocol.js";
 
 const SPEED_WINDOW_S = 60;
 const TORQUE_WINDOW_S = 5;
 const [SLOWEST_MPS, FASTEST_MPS] = [0.3, 1.4];
+const RAMP_MS = 3000;
+let [askedMps, askedMs] = [0, -Infinity];
 
+/** Presses in a row add up, although the belt has not yet caught up with the last. */
 function beltStep(tenths) {
-  const speed = (Math.round((state.latest.frame?.speed_ref_mps ?? 0) * 10) + tenths) / 10;
+  const fromMps = performance.now() - askedMs < RAMP_MS ? askedMps : (state.latest.frame?.speed_ref_mps ?? 0);
+  const speed = (Math.round(fromMps * 10) + tenths) / 10;
   const belowSlowest = tenths > 0 ? SLOWEST_MPS : 0;
-  return { kind: "belt", speed_mps: speed < SLOWEST_MPS ? belowSlowest : Math.min(speed, FASTEST_MPS) };
+  askedMps = speed < SLOWEST_MPS ? belowSlowest : Math.min(speed, FASTEST_MPS);
+  askedMs = performance.now();
+  return { kind: "belt", speed_mps: askedMps };
 }
 onPress($("belt-slower"), () => beltStep(-1));
 onPress($("belt-faster"), () => beltStep(1));
@@ -24,6 +31,7 @@ const column = (table, index) => table.map((row) => [row[0], row[index]]);
 
 function drawSpeeds(nowS) {
   const speeds = rows("speeds");
+  if (!outdated($("speed-plot"), speeds.at(-1))) return;
   const fastest = Math.max(0.85, ...speeds.map(([, belt, estimate]) => Math.max(belt, estimate)));
   const span = [nowS - SPEED_WINDOW_S, nowS];
   const plot = new Plot($("speed-plot"), span, [0, Math.ceil(fastest * 4 + 0.5) / 4], ago(nowS, 60, 45, 30, 15));
@@ -34,6 +42,7 @@ function drawSpeeds(nowS) {
 
 function drawTorques(nowS) {
   const torques = rows("torques");
+  if (!outdated($("torque-plot"), torques.at(-1))) return;
   const values = torques.flatMap(([, knee, ankle]) => [knee, ankle]);
   const range = [Math.floor(Math.min(-1, ...values) / 50) * 50, Math.ceil(Math.max(1, ...values) / 50) * 50];
   const plot = new Plot($("torque-plot"), [nowS - TORQUE_WINDOW_S, nowS], range, ago(nowS, 4, 2));
@@ -51,14 +60,14 @@ function drawTorques(nowS) {
 }
 
 export function render() {
-  const { frame, leg } = state.latest;
+  const { frame, leg, protocol } = state.latest;
   setText($("speed-estimate"), fixed(fresh("estimate")?.speed_mps, 2));
   setText($("speed-label"), fixed(fresh("stride")?.speed_mps, 2));
   setText($("speed-belt"), fixed(fresh("frame")?.speed_ref_mps, 2));
   const error = leg?.shadow_error_mps;
-  setText($("shadow-error"), error == null ? "" : `Error ${fixed(error, 3, " m/s")}`);
+  setText($("shadow-error"), error == null ? "" : `error ${fixed(error, 3)}`);
   choose($("assist"), frame?.assist);
-  $("belt-drive").hidden = leg?.source !== "sim";
+  $("belt-drive").hidden = leg?.source !== "sim" || isRunning(protocol ?? {});
   drawSpeeds(frame?.time_s ?? 0);
   drawTorques(frame?.time_s ?? 0);
   drawKnee($("walk-knee-plot"));

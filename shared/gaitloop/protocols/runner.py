@@ -27,6 +27,7 @@ class Situation:
     """The name of the trial that is being recorded."""
     trouble: str | None
     """Why no trial can go on."""
+    tuning: bool = False
 
 
 class Order(NamedTuple):
@@ -172,6 +173,8 @@ class Runner:
     def _preparations(self, trial: Trial, resuming: bool) -> list[actions.AnyAction]:
         # Frozen first, so that nothing is learned between the model's arrival and the start.
         steps: list[actions.AnyAction] = [actions.SetLearning(frozen=True)]
+        if self._now.tuning:  # A knee that changes under the wearer would confound the trial.
+            steps.append(actions.Tune(do="pause"))
         wanted = self.progress.done[trial.tests] if trial.tests else self._now.model_version
         if trial.restarts and not resuming:
             file = self._model_file(trial)
