@@ -38,7 +38,7 @@ class Stored:
         self._thread.shutdown()
 
     def interrupted_trial(self, wearer_id: str) -> str | None:
-        with suppress(RedisError):
+        with suppress(RedisError, ValueError):
             state = self._states.get(wearer_id, TrialState)
             if state and 0 <= self._node.leg_time_s() - state.leg_time_s < RESUME_WITHIN_S:
                 return state.name

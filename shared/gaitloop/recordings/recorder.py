@@ -113,8 +113,13 @@ class Recorder:
     def close(self) -> None:
         if self._files:
             self._files[-1].finish()
-        for file in self._files:
-            file.save()
+        try:
+            for file in self._files:
+                file.save()
+        except OSError as error:
+            raise InputError(
+                f"{self._folder}: {error.strerror}; the recording ends where writing began to fail"
+            ) from None
 
     def _follow(self, message: SensorFrame | LegInfo) -> None:
         if self._files and (message.wearer_id, message.boot_id) == (

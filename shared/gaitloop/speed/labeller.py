@@ -26,6 +26,8 @@ MIN_SPEED_MPS = 0.1
 REFERENCE_SD_MPS = 0.01
 SWAY_SD_MPS = 0.02
 """Even a perfectly measured stride differs this much from the walk's steady speed."""
+WELL_MEASURED = (None, "turning", "shuffling")
+"""After any other fault the edge's time is in doubt, and with it the next stride's speed."""
 RETRY = 5
 MEMORY = HISTORY + MAX_STRIDE + 100
 
@@ -118,8 +120,8 @@ class StrideLabeller:
         return edge_after(self.segment, path, imu[:, 3:], swing.stood, fault)
 
     def _finish(self, end: Edge) -> Stride | None:
-        start, self._start = self._start, end
-        stride = self._label(start, end) if start else "the first step"
+        start, self._start = self._start, end if end.fault in WELL_MEASURED else None
+        stride = self._label(start, end) if start else end.fault or "an unknown start"
         if isinstance(stride, str):
             self.unlabelled[stride] += 1
             return None

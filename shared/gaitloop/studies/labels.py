@@ -12,7 +12,7 @@ from gaitloop.channels import LOAD, TICK_S, imu_channels
 from gaitloop.errors import InputError
 from gaitloop.legs.simulated.belt import parse_profile
 from gaitloop.legs.simulated.closed_loop import simulate_walk
-from gaitloop.profile import Wearer
+from gaitloop.legs.simulated.cohort import cohort_wearers
 from gaitloop.progress import progress
 from gaitloop.recordings.read import read_recording
 from gaitloop.recordings.recording import Recording
@@ -32,8 +32,8 @@ WALKING_MPS = 0.25
 
 def simulated_cohort(count: int) -> dict[str, list[Recording]]:
     profile = parse_profile(SIMULATED_PROFILE)
-    names = progress([f"labels-{number}" for number in range(count)], "Simulating")
-    return {name: [simulate_walk(Wearer(id=name), profile).recording] for name in names}
+    wearers = progress(cohort_wearers(count, seed=0), "Simulating")
+    return {wearer.id: [simulate_walk(wearer, profile).recording] for wearer in wearers}
 
 
 def stride_errors(recording: Recording, channels: Sequence[str]) -> pd.DataFrame:
@@ -77,7 +77,7 @@ def speed_study(
         for sensors, channels in SENSORS.items():
             if usable := [each for each in recordings if set(channels) <= set(each.channels)]:
                 strides = pd.concat([stride_errors(each, channels) for each in usable])
-                group = "tuned on" if wearer in tuned_on else "others"
+                group = "tuned on" if wearer in tuned_on else "others" if tuned_on else "all"
                 names = {"sensors": sensors, "group": group, "wearer": wearer}
                 rows.append(names | score_wearer(usable, strides))
                 points.append(strides.dropna().assign(**names))

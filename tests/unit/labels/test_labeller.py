@@ -146,6 +146,13 @@ def test_a_missing_value_costs_its_stride_and_few_more(column):
     walk.values[690, column] = np.nan
     assert not covers(walk, 6.9)
     assert covers(walk, 5.7) and covers(walk, 10.5)
+    assert all(speed == pytest.approx(1.0, abs=0.01) for speed in speeds_of(walk))
+
+
+def test_a_sensor_that_sticks_in_mid_swing_gives_no_label():
+    walk = stroll(STEADY * 2)
+    walk.values[685:692, :6] = walk.values[685, :6]
+    assert not covers(walk, 6.9)
 
 
 def test_a_jump_in_time_is_a_gap_in_the_lead_in_too():
