@@ -31,6 +31,10 @@ def add_study(name: str, summary: str) -> None:
         calibrated: Annotated[
             Path | None, typer.Option(help="Use this model's calibration, not the shipped one.")
         ] = None,
+        folds: Annotated[
+            int,
+            typer.Option(min=2, help="Groups of wearers, each left out of pretraining in turn."),
+        ] = 10,
         full: Annotated[bool, typer.Option("--full", help="The paper's whole grid.")] = False,
         seed: Annotated[int, typer.Option(min=0)] = 0,
         workers: Workers = -1,
@@ -53,7 +57,7 @@ def add_study(name: str, summary: str) -> None:
             else simulated_subjects(wearers, f"simulated-{seed}")
         )
         study = importlib.import_module(f"gaitloop.studies.continual.{name.replace('-', '_')}")
-        bench = Bench(subjects, seed, out / ".done", workers, ray)
+        bench = Bench(subjects, seed, out / ".done", workers, ray, folds, every_pair=full)
         study.study(bench, calibration, full).write(out / f"{name}.html")
         typer.echo(f"Written: {out / f'{name}.html'}, with its tables beside it as CSV.")
 

@@ -4,10 +4,8 @@ from gaitloop.errors import InputError
 from gaitloop.learning.calibration import Calibration
 from gaitloop.studies.continual import figures
 from gaitloop.studies.continual.statistics import by_wearer, means, percent_better, trend
-from gaitloop.studies.continual.trials import BASELINES, LAMBDAS, Bench, sp
+from gaitloop.studies.continual.trials import BASELINES, FEW_LAMBDAS, LAMBDAS, Bench, sp
 from gaitloop.studies.report import Report
-
-FEW_LAMBDAS = (0.1, 0.6, 0.9)
 
 
 def study(bench: Bench, calibration: Calibration, full: bool) -> Report:

@@ -59,7 +59,7 @@ def calibrate(bench: Bench, recipe: Recipe, full: bool) -> tuple[Calibration, Re
         trials = bench.run(variants, ["staircase"])
         return trials.groupby("variant", sort=False).running_mps.mean().tolist()
 
-    tried = search_weights(errors, every_neighbour=full)
+    tried = search_weights(errors, full=full)
     best = min(tried, key=tried.__getitem__)
     calibration = calibration.model_copy(update={"lambda_weights": best})
     return calibration, _report(calibration, by_rate, by_replay, tried)
@@ -82,14 +82,14 @@ def optimal_balance(rounds: pd.DataFrame, balance_lambda: float) -> Goal:
 
 
 def search_weights(
-    errors: Callable[[Sequence[Weights]], Sequence[float]], every_neighbour: bool
+    errors: Callable[[Sequence[Weights]], Sequence[float]], full: bool
 ) -> dict[Weights, float]:
     """The 41 x 41 x 41 grid, coarse to fine from a static lambda; the error at each point tried."""
     moves = np.array(list(itertools.product((0, -1, 1), repeat=3)))
-    moves = moves if every_neighbour else moves[np.abs(moves).sum(axis=1) <= 1]
+    moves = moves if full else moves[np.abs(moves).sum(axis=1) <= 1]
     best: Weights = (0.0, 0.0, 0.0)
     tried: dict[Weights, float] = {}
-    for step in WEIGHT_STEPS:
+    for step in WEIGHT_STEPS if full else WEIGHT_STEPS[1::2]:
         around = (best + moves * step * WEIGHT_GRID).clip(-1, 1).round(2).tolist()
         points = dict.fromkeys([*map(tuple, around), PAPER_LAMBDA_WEIGHTS])
         new = [point for point in points if point not in tried]

@@ -7,7 +7,7 @@ from gaitloop.studies.continual import figures
 from gaitloop.studies.continual.statistics import at_most, by_wearer, means, percent_better
 from gaitloop.studies.continual.trials import (
     BASELINES,
-    FIVE_LAMBDAS,
+    FEW_LAMBDAS,
     LAMBDAS,
     Bench,
     rounds_of,
@@ -18,7 +18,7 @@ from gaitloop.studies.report import Report
 
 
 def study(bench: Bench, calibration: Calibration, full: bool) -> Report:
-    lambdas = list(LAMBDAS if full else FIVE_LAMBDAS)
+    lambdas = list(LAMBDAS if full else FEW_LAMBDAS)
     variants = BASELINES | {each: sp(calibration, each) for each in lambdas}
     dynamic = sp_dynamic(calibration, calibration.lambda_weights)
     trials = bench.run(variants | {"sp-dynamic": dynamic}, ["staircase"])

@@ -24,7 +24,8 @@ def begin_report(title: str, bench: Bench, full: bool, claims: Sequence[Claim], 
     names = ", ".join(subject.name for subject in bench.subjects)
     report.text(
         f"{'Full' if full else 'Reduced'} grid, seed {bench.seed}, the paper's recipe, reference "
-        f"labels. No model has seen the wearer that it is tried on. Wearers: {names}."
+        f"labels. No model has seen the wearer that it is tried on "
+        f"({min(bench.folds, len(bench.subjects))} folds). Wearers: {names}."
     )
     if claims:
         report.heading("The paper's claims, and our figures with 95% intervals over wearers")

@@ -25,7 +25,6 @@ CLAIMS = (  # able-bodied, then amputee
 
 
 def study(bench: Bench, calibration: Calibration, full: bool) -> Report:
-    """Table II has no grid to reduce, so `full` changes nothing."""
     variants = BASELINES | {"sp": sp(calibration)}
     trials = bench.run(variants, ["staircase", "stability", "plasticity"])
     kinds = dict(list(trials.groupby("kind")))
@@ -37,7 +36,7 @@ def study(bench: Bench, calibration: Calibration, full: bool) -> Report:
         for name, other, paper in CLAIMS
         if (t := tables.get(name)) is not None
     ]
-    report = figures.begin_report("The nine trials", bench, True, claims, "nine-trials-claims.csv")
+    report = figures.begin_report("The nine trials", bench, full, claims, "nine-trials-claims.csv")
     for name in (name for name in TITLES if name in tables):
         report.heading(TITLES[name])
         if name in kinds:

@@ -8,16 +8,16 @@ import plotly.graph_objects as go
 from gaitloop.learning.calibration import Calibration, Goal
 from gaitloop.studies.continual import figures
 from gaitloop.studies.continual.statistics import at_most
-from gaitloop.studies.continual.trials import FIVE_LAMBDAS, LAMBDAS, Bench, rounds_of, sp
+from gaitloop.studies.continual.trials import FEW_LAMBDAS, LAMBDAS, Bench, rounds_of, sp
 from gaitloop.studies.report import Report
 
 PAPER_ERRORS = {"fm": 3.61e-5, "fwt": 6.33e-5}
 
 
 def study(bench: Bench, calibration: Calibration, full: bool) -> Report:
-    steps = range(1, 10, 1 if full else 4)
+    steps = range(1, 10, 1 if full else 8)
     grid = {f"{f}, -{t}": Goal(fm=f / 1000, fwt=-t / 1000) for f in steps for t in steps}
-    lambdas = {each: calibration.goal(each) for each in (LAMBDAS if full else FIVE_LAMBDAS)}
+    lambdas = {each: calibration.goal(each) for each in (LAMBDAS if full else FEW_LAMBDAS)}
     variants = {
         name: replace(sp(calibration), settings={"goal": goal.model_dump()})
         for name, goal in grid.items()

@@ -20,7 +20,7 @@ from gaitloop.learning.methods import method_class
 from gaitloop.learning.scoring import score
 from gaitloop.recordings.recording import Recording
 from gaitloop.speed.model import SpeedModel
-from gaitloop.studies.continual.cohort import Subject
+from gaitloop.studies.continual.cohort import WITHHELD_PAIRS, Subject
 from gaitloop.studies.parallel import run_trials
 
 Kind = Literal["staircase", "stability", "plasticity"]
@@ -43,7 +43,7 @@ class Variant:
 
 BASELINES: dict[Any, Variant] = {"none": Variant("none"), "conventional": Variant("conventional")}
 LAMBDAS = tuple(tenths / 10 for tenths in range(1, 10))
-FIVE_LAMBDAS = (0.1, 0.3, 0.6, 0.7, 0.9)
+FEW_LAMBDAS = (0.1, 0.6, 0.9)
 
 
 def sp(calibration: Calibration, balance_lambda: float = 0.6) -> Variant:
@@ -112,18 +112,21 @@ class Bench:
     done_dir: Path | None = None
     workers: int = -1
     ray_address: str | None = None
+    folds: int = MOST_FOLDS
+    every_pair: bool = True
+    """False gives each wearer only one of their withheld pairs, in turn, in a large cohort."""
 
     def run(self, variants: Mapping[Any, Variant], kinds: Sequence[Kind]) -> pd.DataFrame:
         """A row a trial: variant, wearer, kind, withheld, running_mps, frozen_mps and rounds."""
+        plain, pairs = [(index, ()) for index in range(len(self.subjects))], self._pairs()
         trials = [
             (name, variant, index, kind, withheld)
             for name, variant in variants.items()
-            for index, subject in enumerate(self.subjects)
             for kind in kinds
-            for withheld in ([()] if kind == "staircase" else subject.withheld_pairs())
+            for index, withheld in (plain if kind == "staircase" else pairs)
         ]
         needs = [
-            (index % MOST_FOLDS, variant.recipe, withheld if kind == "plasticity" else ())
+            (index % self.folds, variant.recipe, withheld if kind == "plasticity" else ())
             for _, variant, index, kind, withheld in trials
         ]
         models = self._pretrain(list(dict.fromkeys(needs)))
@@ -139,9 +142,16 @@ class Bench:
             for (name, _, index, kind, withheld), result in zip(trials, results, strict=True)
         )
 
+    def _pairs(self) -> list[tuple[int, tuple[float, ...]]]:
+        offered = [(n, each.withheld_pairs()) for n, each in enumerate(self.subjects)]
+        offered = [(index, pairs) for index, pairs in offered if pairs]
+        if self.every_pair or len(offered) <= WITHHELD_PAIRS:
+            return [(index, pair) for index, pairs in offered for pair in pairs]
+        return [(index, pairs[turn % len(pairs)]) for turn, (index, pairs) in enumerate(offered)]
+
     def _pretrain(self, needs: list[tuple[int, Recipe, tuple[float, ...]]]) -> dict[Any, str]:
         arguments = [
-            {"subjects": [s for index, s in enumerate(self.subjects) if index % MOST_FOLDS != fold]}
+            {"subjects": [s for index, s in enumerate(self.subjects) if index % self.folds != fold]}
             | {"recipe": recipe, "withheld": withheld, "seed": self.seed}
             for fold, recipe, withheld in needs
         ]
