@@ -1,6 +1,6 @@
 """A trial's messages as flat tables, all on the frames' clock."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -22,11 +22,6 @@ Row = dict[str, Any]
 HEADER = set(Message.model_fields)
 EVENTS = {"strides": StrideLabel, "rounds": RoundReport, "models": ModelReady, "knee": KneeStride}
 FRAME_STATE = ("tick", "phase", "armed", "fallback", "fault", "assist", "parameters_version")
-
-
-def find_trials(paths: Sequence[Path]) -> list[Path]:
-    """A folder of the recorder's files stands for them, in the order of their names."""
-    return [each for path in paths for each in sorted(path.glob("*.mcap")) or [path]]
 
 
 def read_tables(path: Path) -> tuple[Trial, dict[str, pa.Table]]:

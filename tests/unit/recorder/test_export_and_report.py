@@ -146,3 +146,11 @@ def test_a_folder_of_two_wearers_is_reported_one_at_a_time(tmp_path):
     gaitloop("report", tmp_path, "--wearer", "bo", "--out", tmp_path / "report.html")
     page = (tmp_path / "report.html").read_text()
     assert "trial of bo" in page and "trial of ada" not in page
+
+
+def test_a_folder_of_plain_trials_gets_a_row_for_each(tmp_path):
+    for name, length_m in (("slow", 0.6), ("brisk", 1.5)):
+        write_parquet(stroll([Step(length_m)] * 8), tmp_path / f"{name}.parquet")
+    gaitloop("report", tmp_path, "--no-replay", "--out", tmp_path / "report.html")
+    page = (tmp_path / "report.html").read_text()
+    assert all(f"<td>{cell}</td>" in page for cell in ("slow", "0.60", "brisk", "1.50"))

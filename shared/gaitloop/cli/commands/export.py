@@ -16,7 +16,7 @@ def export(
 ) -> None:
     """Write recordings as Parquet, CSV or MATLAB tables."""
     from gaitloop.recordings.export import export
-    from gaitloop.recordings.tables import find_trials
+    from gaitloop.recordings.visits import walks_in
 
-    for path in find_trials(files):
+    for path in walks_in(files):
         typer.echo(f"Wrote {export(path, out, file_format)}")

@@ -22,7 +22,7 @@ def report(
 ) -> None:
     """Write one self-contained page on a trial or a visit."""
     from gaitloop.recordings.mcap_header import read_metadata
-    from gaitloop.recordings.tables import find_trials
+    from gaitloop.recordings.visits import walks_in
     from gaitloop.speed.model import SpeedModel
     from gaitloop.studies.visit.page import build_report
     from gaitloop.studies.visit.walks import read_walk
@@ -31,7 +31,7 @@ def report(
         raise InputError(f"--out names the page, so it ends in .html: try {out / 'report.html'}")
     wearers = {
         path: read_metadata(path).get("wearer") if path.is_file() else None
-        for path in find_trials(files)
+        for path in walks_in(files)
     }
     names = sorted(set(filter(None, wearers.values())))
     if (wearer and wearer not in names) or (not wearer and len(names) > 1):
@@ -41,5 +41,6 @@ def report(
     walks = [walk for path in paths if (walk := read_walk(path, side))]
     if not walks:
         raise InputError(f"{files[0]} holds no sensor frames: nothing was recorded from a leg")
-    build_report(walks, start, replay).write(out)
+    title = wearer or next(iter(names), files[0].resolve().stem)
+    build_report(title, walks, start, replay).write(out)
     typer.echo(f"Wrote {out}")

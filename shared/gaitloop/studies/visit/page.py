@@ -26,12 +26,14 @@ METHODS = {
 }
 
 
-def build_report(walks: Sequence[Walk], model: SpeedModel | None, replaying: bool) -> Report:
-    wearers = dict.fromkeys(walk.metadata.get("wearer", walk.name) for walk in walks)
-    report = Report(f"Walking report: {', '.join(wearers)}")
+def build_report(
+    title: str, walks: Sequence[Walk], model: SpeedModel | None, replaying: bool
+) -> Report:
+    report = Report(f"Walking report: {title}")
     if about := _about(walks[0]):
         report.text(about)
-    report.table(pd.DataFrame([_overview(walk) for walk in walks]))
+    overview = pd.DataFrame([_overview(walk) for walk in walks])
+    report.table(overview.loc[:, (overview != "").any()])
     report.text(
         "Speed, stride length and cadence are means over the strides that the leg's IMU could "
         "measure. The error is the mean absolute difference between the leg's live estimate and "
@@ -99,7 +101,8 @@ def _overview(walk: Walk) -> dict[str, str]:
 def _story(walk: Walk) -> str:
     if not walk.metadata:
         return "This file was not recorded by gaitloop, so it holds no live estimate."
-    sentences = [f"Method: {', then '.join(walk.methods)}; {walk.labels} labels."]
+    source = "labels from the IMU" if walk.labels == "imu" else "the reference as labels"
+    sentences = [f"Speed method: {', then '.join(walk.methods)}, with {source}."]
     if (rounds := walk.tables.get("rounds")) is not None:
         sentences.append(f"{rounds.accepted.sum()} of {len(rounds)} model updates were accepted.")
     sentences.append(f"{walk.frames_lost or 'No'} sensor frames were lost.")
