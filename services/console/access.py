@@ -15,7 +15,6 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from gaitloop.console_link import read_link
 from gaitloop.errors import InputError
-from gaitloop.files import write_atomically
 from gaitloop.settings import Settings
 
 
@@ -30,7 +29,7 @@ class ConsoleSettings(BaseSettings):
     cert_file: Path | None = None
     key_file: Path | None = None
     token_file: Path | None = None
-    """None for one that is made in the run folder and kept there."""
+    """Made if it is missing; None for one in the run folder."""
     published_on_loopback: bool = False
     """It runs in a container whose port only the host's loopback reaches."""
 
@@ -39,12 +38,6 @@ def is_loopback(host: str) -> bool:
     with suppress(ValueError):
         return ipaddress.ip_address(host).is_loopback
     return host == "localhost"
-
-
-def write_secret(path: Path, text: str) -> None:
-    # Until the chmod, the run folder's own mode keeps others out.
-    write_atomically(path, f"{text}\n".encode())
-    path.chmod(0o600)
 
 
 class Access:
@@ -59,7 +52,7 @@ class Access:
                 "_KEY_FILE and _TOKEN_FILE, or leave GAITLOOP_CONSOLE_HOST unset"
             )
         self._name = self._own_name().lower()
-        self._token = _token(console.token_file or _own_token_file(settings))
+        self._token = _token(console.token_file or settings.run_dir / "console.token")
 
     def listen(self) -> socket.socket:
         host, port = self._console.host, self._console.port
@@ -128,18 +121,15 @@ def _tls(console: ConsoleSettings) -> ssl.SSLContext | None:
     return context
 
 
-def _own_token_file(settings: Settings) -> Path:
-    path = settings.run_dir / "console.token"
-    if not path.exists():
-        write_secret(path, secrets.token_urlsafe(32))
-    return path
-
-
 def _token(path: Path) -> str:
+    """Outlives this process, so that a restart does not take Stop from an open page."""
     try:
+        if not path.exists():
+            path.touch(0o600)
+            path.write_text(secrets.token_urlsafe(32))
         token = path.read_text(encoding="utf-8-sig", errors="replace").strip()
     except OSError as error:
-        raise InputError(f"cannot read the console's token, {path}: {error.strerror}") from None
+        raise InputError(f"cannot keep the console's token in {path}: {error.strerror}") from None
     if not re.fullmatch(r"[A-Za-z0-9_-]{32,256}", token):
         raise InputError(f"{path} is no token: it needs 32 to 256 letters, digits, - or _")
     return token

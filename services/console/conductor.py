@@ -33,14 +33,14 @@ def situation(watch: Watch) -> Situation:
         watch.latest(TrialState, PATIENCE_S),
     )
     if frame is None:
-        return Situation(0.0, None, 0, None, "the leg is silent")
+        return Situation(0.0, None, None, None, "the leg is silent")
     if not frame.armed:
         trouble = "the leg was stopped" if frame.fault else "the leg is not armed"
     elif trial is None or learning is None:
         trouble = f"the {'backward-estimator' if trial else 'recorder'} is silent"
     else:
         trouble = None
-    version = learning.model_version if learning else 0
+    version = learning.model_version if learning else None
     recording, tuner = trial.name if trial else None, watch.fresh(TuningState)
     tuning = tuner is not None and tuner.state == "tuning"
     return Situation(frame.time_s, frame.speed_ref_mps, version, recording, trouble, tuning)
@@ -122,7 +122,7 @@ class Conductor:
         if any(trial.restarts for trial in protocol.trials) and self._profile.model_file.exists():
             kept = self._dated("model-before-protocol", ".safetensors")
             write_atomically(kept, self._profile.model_file.read_bytes())
-            done += f"; its trials restart learning, so the wearer's model is kept as {kept}"
+            done += f"; the wearer's model is kept in their profile as {kept.name}"
         own = learning.model_dump(include=SetLearning.model_fields.keys() - {"kind"})
         self._run(
             Progress(

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from gaitloop.bus import endpoints
 from gaitloop.bus.node import Node
 from gaitloop.bus.sole import SoleNode
-from gaitloop.console_link import link_file
+from gaitloop.console_link import link_file, write_link
 from gaitloop.errors import InputError
 from gaitloop.every import Every
 from gaitloop.messages.actions import Ack, DirectProtocol, Request
@@ -15,7 +15,7 @@ from gaitloop.messages.leg import Health, LegInfo, SensorFrame
 from gaitloop.messages.visit import ProtocolState
 from gaitloop.settings import Settings
 
-from .access import Access, ConsoleSettings, write_secret
+from .access import Access, ConsoleSettings
 from .conductor import Conductor
 from .picture import FRESH_S, Picture
 from .site import Site
@@ -23,6 +23,7 @@ from .site import Site
 log = logging.getLogger(__name__)
 
 UPDATE_PERIOD_S = 0.05
+_IDLE_S = UPDATE_PERIOD_S / 5
 
 
 def serve(settings: Settings) -> None:
@@ -31,7 +32,7 @@ def serve(settings: Settings) -> None:
         listener = cleanup.enter_context(access.listen())
         site = cleanup.enter_context(Site(settings, access, listener))
         port = listener.getsockname()[1]
-        write_secret(link_file(settings), access.link(port))
+        write_link(settings, access.link(port))
         cleanup.callback(link_file(settings).unlink, missing_ok=True)
         log.info("at %s; `%s` prints the link to open", access.address(port), access.link_command)
         follow(node, site)
@@ -48,9 +49,9 @@ def follow(node: Node, site: Site) -> None:
 
     # Straight from the sensor, so that the leg stays in view with the broker down.
     node.hear_directly(endpoints.FRAMES, SensorFrame, LegInfo)
-    topics = (*FRESH_S.keys() - {LegInfo}, RoundReport, ModelReady, Health, Request, Ack)
+    node.subscribe(*(topic for topic in FRESH_S if topic is not LegInfo))
     shown_slot, announced = 0, ProtocolState()
-    for message in node.listen(*topics, idle_s=UPDATE_PERIOD_S / 5):
+    for message in node.listen(RoundReport, ModelReady, Health, Request, Ack, idle_s=_IDLE_S):
         if message:
             picture.hear(message)
         if conductor and conductor.wearer_id != node.wearer_id:

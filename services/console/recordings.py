@@ -33,7 +33,7 @@ class Shelf:
 
     def of_wearer(self, wearer_id: str) -> list[dict[str, Any]]:
         """The newest first."""
-        found = []
+        found: list[dict[str, Any]] = []
         for path in sorted(self._out_dir.glob("*.mcap"), reverse=True):
             with suppress(OSError):
                 header = read_metadata(path)

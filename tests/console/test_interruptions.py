@@ -32,7 +32,7 @@ def shared_rig(tmp_path_factory):
     (folder / "protocols").mkdir()
     (folder / "protocols/short.toml").write_text(PROTOCOL)
     with running(folder, SERVICES, {"GAITLOOP_SIM_PROFILE": "0.6:3600"}, pace=2) as rig:
-        rig.until(SensorFrame, lambda frame: frame.armed)
+        rig.until(LearningState, lambda state: state.strides >= 3)
         yield rig
 
 

@@ -43,10 +43,10 @@ onSubmit($("note-form"), ({ note }) => ({ kind: "note", text: note }));
 
 function alerts() {
   const found = [];
-  if (state.hello?.access === "none") return found;
   if (stopFailure) {
     found.push({ level: "fault", title: "Stop was NOT confirmed", advice: `${BY_HAND} (${stopFailure})` });
   }
+  if (state.hello?.access === "none") return found;
   if (connected()) {
     found.push(...state.latest.alerts);
   } else if (state.updates) {

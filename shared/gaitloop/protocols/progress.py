@@ -29,6 +29,8 @@ class Progress(Strict):
     running: bool = False
     stage: int = 0
     held_s: float = 0.0
+    version: int = 0
+    """Of the model that it was last walked on, and resumes with."""
 
 
 def read_progress(path: Path) -> Progress | None:

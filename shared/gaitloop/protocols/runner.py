@@ -22,7 +22,7 @@ class Situation:
     time_s: float
     """On the leg's clock."""
     belt_mps: float | None
-    model_version: int
+    model_version: int | None
     recording: str | None
     """The name of the trial that is being recorded."""
     trouble: str | None
@@ -48,7 +48,8 @@ class Runner:
         self._drives_belt, self._model_file = drives_belt, model_file
         self._why_paused = "it was interrupted earlier" if progress.begun else None
         self._preparing = self._at_speed = self._operator_tells = False
-        self._now = Situation(0.0, None, 0, None, "the leg has not been heard yet")
+        self._on_trial_model = False
+        self._now = Situation(0.0, None, None, None, "the leg has not been heard yet")
         if progress.running:
             self.pause("the console started again")
 
@@ -72,7 +73,7 @@ class Runner:
         if not resuming:
             progress.index = progress.protocol.trials.index(trial)
             progress.begun, progress.stage, progress.held_s = False, 0, 0.0
-        progress.running = self._preparing = True
+        progress.running, self._preparing, self._on_trial_model = True, True, False
         self.orders.extend(Order(action, True) for action in self._preparations(trial, resuming))
         return f"{'resuming' if resuming else 'starting'} trial {trial.name}"
 
@@ -108,11 +109,15 @@ class Runner:
         if order.essential and not ok:
             self.pause(detail)
         elif self._preparing and not self.orders:
-            self._preparing, self.progress.begun = False, True
+            self._preparing, self.progress.begun, self._on_trial_model = False, True, True
             self._drive_belt()
 
     def step(self, now: Situation) -> None:
         progress, elapsed_s, self._now = self.progress, now.time_s - self._now.time_s, now
+        # After a pause, a round may still end until the freeze is confirmed.
+        self._on_trial_model &= progress.running or bool(self.orders)
+        if self._on_trial_model and now.model_version is not None:
+            progress.version = now.model_version
         if not (progress.running and self.trial):
             return
         if now.trouble:
@@ -175,11 +180,11 @@ class Runner:
         steps: list[actions.AnyAction] = [actions.SetLearning(frozen=True)]
         if self._now.tuning:  # A knee that changes under the wearer would confound the trial.
             steps.append(actions.Tune(do="pause"))
-        wanted = self.progress.done[trial.tests] if trial.tests else self._now.model_version
+        wanted = self.progress.version if resuming else self.progress.done.get(trial.tests or "")
         if trial.restarts and not resuming:
             file = self._model_file(trial)
             steps.append(actions.RestartLearning(model=str(file) if file else None))
-        elif wanted != self._now.model_version:
+        elif wanted not in (None, self._now.model_version):
             steps.append(actions.RollBackModel(version=wanted))
         if trial.assist:
             steps.append(actions.SetAssist(assist=trial.assist))
@@ -209,7 +214,7 @@ class Runner:
         if progress.stage < len(trial.stages):
             self._drive_belt()
             return
-        progress.done[trial.name] = self._now.model_version
+        progress.done[trial.name] = progress.version
         progress.index, progress.begun, progress.stage = progress.index + 1, False, 0
         self._why_paused = None
         self._halt(actions.EndTrial())

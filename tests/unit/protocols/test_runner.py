@@ -128,6 +128,23 @@ def test_an_interrupted_trial_waits_for_the_operator_and_goes_on_where_it_was(in
     assert len(lab.ordered(actions.RestartLearning)) == len(lab.ordered(actions.StartTrial)) == 1
 
 
+def test_what_was_learned_during_a_pause_does_not_enter_the_trial():
+    lab = Lab()
+    lab.runner.start("8")
+    lab.wait(5)
+    lab.runner.pause("by the operator")
+    lab.wait(1)
+    lab.runner.start()
+    lab.wait(5)
+    assert not lab.ordered(actions.RollBackModel)
+    lab.runner.pause("by the operator")
+    lab.wait(1)
+    paused_on, lab.frozen, lab.belt_mps = lab.version, False, 1.0
+    lab.wait(5)
+    lab.run()
+    assert lab.ordered(actions.RollBackModel) == [actions.RollBackModel(version=paused_on)]
+
+
 def test_a_test_trial_walks_on_the_model_that_its_trial_ended_with():
     lab = Lab()
     with pytest.raises(InputError, match="needs the model of trial 2a"):
