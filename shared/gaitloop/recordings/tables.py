@@ -20,7 +20,12 @@ from gaitloop.recordings.mcap import Trial, read_trial
 Row = dict[str, Any]
 
 HEADER = set(Message.model_fields)
-EVENTS = {"strides": StrideLabel, "rounds": RoundReport, "models": ModelReady, "knee": KneeStride}
+EVENTS: dict[str, type[Message]] = {
+    "strides": StrideLabel,
+    "rounds": RoundReport,
+    "models": ModelReady,
+    "knee": KneeStride,
+}
 FRAME_STATE = ("tick", "phase", "armed", "fallback", "fault", "assist", "parameters_version")
 
 

@@ -47,7 +47,8 @@ class StrideLabeller:
         if labels == "imu" and not self.segment:
             raise InputError("labels from an IMU need all six channels of the foot or the shank")
         self._labels = labels
-        self._cutter = SwingCutter(channels)
+        # A shank's path has half the error when its own turning, not the load, marks stance.
+        self._cutter = SwingCutter(imu_channels("shank") if self.segment == "shank" else channels)
         cut, imu = self._cutter.detector.channels, imu_channels(self.segment or "")
         self.channels = tuple(dict.fromkeys(cut + (imu if self.segment else ()) + self._keep))
         self._cut_width = len(cut)
@@ -60,6 +61,13 @@ class StrideLabeller:
         self._rows = deque([self._blank] * MEMORY, maxlen=MEMORY)
         self._tick, self._time_s = -1, -math.inf
         self._restart()
+
+    def _restart(self) -> None:
+        self._cutter.restart(self._tick + 1)
+        self._start: Edge | None = None
+        self._coming: Edge | None = None
+        self._last_duration: float | None = None
+        self._retry_at = 0
 
     def step(self, time_s: float, sample: Sample, speed_ref_mps: float | None) -> Stride | None:
         row = [sample.get(name, math.nan) for name in self.channels]
@@ -89,13 +97,6 @@ class StrideLabeller:
             return None
         self._coming = None
         return self._finish(end)
-
-    def _restart(self) -> None:
-        self._cutter.restart(self._tick + 1)
-        self._start: Edge | None = None
-        self._coming: Edge | None = None
-        self._last_duration: float | None = None
-        self._retry_at = 0
 
     def _since(self, tick: int) -> Array:
         rows = list(islice(reversed(self._rows), self._tick - tick + 1))

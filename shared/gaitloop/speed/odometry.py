@@ -60,7 +60,7 @@ def _ankle_slip(rate_radps: Array, _: Array) -> Array:
 
 SEGMENTS = {
     "foot": Segment(0.05, 0.005, (0, 1), 1, 2e-3, 0.2, _foot_slip),
-    "shank": Segment(0.25, 0.5, (0.32, 0.8), 21, 2e-4, 0.8, _ankle_slip),
+    "shank": Segment(0.25, 0.5, (0.32, 0.8), 21, 2e-4, 1.4, _ankle_slip),
 }
 """The better first."""
 

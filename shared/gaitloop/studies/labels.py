@@ -22,7 +22,6 @@ from gaitloop.studies.report import Report
 SENSORS = {
     "foot and load cell": (*imu_channels("foot"), LOAD),
     "foot": imu_channels("foot"),
-    "shank and load cell": (*imu_channels("shank"), LOAD),
     "shank": imu_channels("shank"),
 }
 SIMULATED_PROFILE = "0.3:20,0.6:15,1.0:15,1.4:15,0.8:15,0.4:15"
@@ -98,9 +97,7 @@ def speed_study(
         y="error_mps",
         color="wearer",
         facet_col="sensors",
-        facet_col_wrap=2,
         opacity=0.5,
-        height=320 * (1 + summary.sensors.nunique() // 3) + 100,
         render_mode="svg",
     )
     report.figure(figure.update_traces(marker_size=4))

@@ -36,10 +36,10 @@ def test_label_refuses_a_file_without_an_imu_and_never_overwrites_its_input(tmp_
 def test_the_simulated_leg_is_labelled_with_every_set_of_sensors(tmp_path):
     gaitloop("study", "labels", "--wearers", 1, "--out", tmp_path)
     summary = pd.read_csv(tmp_path / "summary.csv", index_col="sensors")
-    assert len(summary) == 4
+    assert len(summary) == 3
     assert summary.error_mps["foot and load cell"] < 0.03
-    assert (summary.error_mps < 0.07).all()
-    assert (summary.labelled > 0.85).all()
+    assert (summary.error_mps < 0.045).all()
+    assert (summary.labelled > 0.95).all()
     assert (summary.latency_s < 0.3).all()
 
 

@@ -94,7 +94,7 @@ def _overview(walk: Walk) -> dict[str, str]:
         "speed (m/s)": _number(strides.speed_mps.mean(), 2),
         "stride length (m)": _number((strides.speed_mps * durations_s).mean(), 2),
         "cadence (steps/min)": _number((120 / durations_s).mean(), 0),
-        "error (m/s)": _number(live and live.error_mps(), 3),
+        "error (m/s)": _number(live.error_mps() if live else None, 3),
     }
 
 

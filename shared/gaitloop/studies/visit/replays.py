@@ -32,5 +32,7 @@ def _starting_model(walk: Walk) -> SpeedModel:
         return shipped
     first = SpeedModel.from_bytes(walk.first_model, f"the model in {walk.recording.name}")
     # An attached model has no seed strides, which the shipped file can give back.
-    is_shipped = all(np.array_equal(w, shipped.weights.get(n)) for n, w in first.weights.items())
+    is_shipped = all(
+        np.array_equal(w, shipped.weights.get(n, ())) for n, w in first.weights.items()
+    )
     return shipped if is_shipped else first
