@@ -32,15 +32,16 @@ class Warper:
         return _resample(self._samples, self._gravity, rows, gains)
 
 
-def warp_stride(stride: Stride, tempo: float, size: float = 1.0) -> Stride:
+def warp_stride(stride: Stride, tempo: float) -> Stride:
     """A faster stride is shorter, so the tempo is capped where too few windows would be left."""
     tempo = min(tempo, max(1.0, len(stride.samples) / (1.25 * HISTORY)))
-    rows = np.arange(0, len(stride.samples) - 1, tempo)
-    samples = Warper(stride.channels, stride.samples).at(rows, tempo, size)
-    return replace(stride, samples=samples, speed_mps=float(stride.speed_mps * tempo * size))
+    rows = np.arange(0, len(stride.samples) - 1, tempo, dtype=np.float64)
+    samples = Warper(stride.channels, stride.samples).at(rows, tempo, size=1.0)
+    return replace(stride, samples=samples, speed_mps=float(stride.speed_mps * tempo))
 
 
-@njit(cache=True)
+# With their types given, these compile or load on import, and not in the middle of a walk.
+@njit("f4[:, ::1](f4[:, ::1], f4[:, ::1], f8[::1], f8[::1])", cache=True)
 def _resample(
     samples: Floats, gravity: Floats, rows: NDArray[np.float64], gains: NDArray[np.float64]
 ) -> Floats:
@@ -55,7 +56,7 @@ def _resample(
     return out
 
 
-@njit(cache=True)
+@njit("f4[:, ::1](f4[:, ::1], i8[:, ::1])", cache=True)
 def _gravity(samples: Floats, imus: Columns) -> Floats:
     """Gravity's part of each channel: accelerations averaged in a frame that the gyro holds still.
 
@@ -63,9 +64,13 @@ def _gravity(samples: Floats, imus: Columns) -> Floats:
     """
     gravity = np.zeros_like(samples)
     turn, change, mean = np.empty(3), np.empty(3), np.empty(3)
+    acc, gyr = np.empty((len(samples), 3)), np.empty((len(samples), 3))
     for columns in imus:
-        acc, gyr = samples[:, columns[:3]], samples[:, columns[3:]]
-        mean[:] = acc[:HISTORY].sum(axis=0) / len(acc[:HISTORY])
+        for axis in range(3):
+            mean[axis] = samples[:HISTORY, columns[axis]].mean()
+            for row in range(len(samples)):
+                acc[row, axis] = samples[row, columns[axis]]
+                gyr[row, axis] = samples[row, columns[3 + axis]]
         for direction in (1, -1, 1, -1):
             for row in range(1, len(acc)) if direction > 0 else range(len(acc) - 2, -1, -1):
                 for axis in range(3):

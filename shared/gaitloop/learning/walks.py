@@ -42,8 +42,8 @@ def walks_of(
     recording: Recording, channels: tuple[str, ...], withheld_mps: Sequence[float]
 ) -> Iterator[Walk]:
     samples, speeds = recording.select(channels), _speeds(recording, channels)
+    speeds[np.isnan(speeds) & standing(channels, samples)] = 0
     speeds[_is_withheld(speeds, withheld_mps)] = np.nan
-    speeds[standing(channels, samples)] = 0
     whole = np.isfinite(samples).all(axis=1)
     edges = np.flatnonzero(np.diff(whole, prepend=False, append=False))
     for start, stop in edges.reshape(-1, 2):

@@ -13,7 +13,7 @@ from gaitloop.speed.features import FeatureStream, Floats
 from gaitloop.speed.filter import HOP_S, AdaptiveFilter, PaperFilter, SpeedFilter
 from gaitloop.speed.fusion import BiasFilter
 from gaitloop.speed.model import HOP, SpeedModel
-from gaitloop.speed.standing import STILL_RADPS, STILL_TICKS, rate_columns
+from gaitloop.speed.standing import Stillness
 from gaitloop.speed.streaming import StreamingNetwork
 from gaitloop.speed.stride import HISTORY
 
@@ -23,6 +23,8 @@ KEPT_HOPS = 250
 COMPARED_HOPS = 120
 STOPPING_S = 0.15
 """How quickly the estimate falls to zero once the leg is still, and comes back."""
+SLOWEST_MPS = 0.1
+"""Slower is shifting on the spot, and reads as zero. From 0.15 m/s nothing is taken off."""
 DOUBT_S = 1.0
 SCATTER_SHARE = 0.15
 """Of the variance of the network's output about the filter's, the part that is real error."""
@@ -41,7 +43,6 @@ class Estimate:
 class SpeedEstimator:
     def __init__(self, model: SpeedModel) -> None:
         self.model = model
-        self._rates = rate_columns(model.channels)
         self._time_s = -math.inf
         self._bias = BiasFilter(model.error_sd_mps)
         # Load the compiled code now, rather than in the middle of a tick.
@@ -79,7 +80,7 @@ class SpeedEstimator:
             return
         before_mps = fmean(list(self._raw)[-COMPARED_HOPS:])
         self._replay()
-        if self._bias.has_labels and self._still_ticks < STILL_TICKS:
+        if self._bias.has_labels and not self._stillness.standing:
             # What the new model has learned, the bias need no longer make up for.
             learned_mps = fmean(list(self._raw)[-COMPARED_HOPS:]) - before_mps
             self._filter.shift(learned_mps)
@@ -99,7 +100,7 @@ class SpeedEstimator:
         self._raw: deque[float] = deque(maxlen=KEPT_HOPS)
         paper = self.model.recipe == "paper"
         self._filter: SpeedFilter = PaperFilter() if paper else AdaptiveFilter()
-        self._still_ticks = 0
+        self._stillness = Stillness(self.model.channels)
         self._scatter = self._power = self._walking = 0.0
 
     def _begin_network(self, rows: Floats) -> Floats:
@@ -112,8 +113,7 @@ class SpeedEstimator:
         self._raw = deque(map(_bounded, speeds.tolist()), KEPT_HOPS)
 
     def _push(self, row: list[float]) -> Estimate | None:
-        still = self._rates and all(abs(row[column]) <= STILL_RADPS for column in self._rates)
-        self._still_ticks = self._still_ticks + 1 if still else 0
+        self._stillness.step(row)
         self._pending.append(row)
         if len(self._pending) < HOP:
             return None
@@ -126,18 +126,19 @@ class SpeedEstimator:
             self._power += HOP_S / DOUBT_S * (power - self._power)
         elif len(self._hops) > HISTORY // HOP:
             self._replay()
-            self._walking = float(self._still_ticks < STILL_TICKS)
+            self._walking = float(not self._stillness.standing)
         else:
             return None
         return self._estimate(self._raw[-1])
 
     def _estimate(self, raw_mps: float) -> Estimate:
-        walking = self._still_ticks < STILL_TICKS
+        walking = not self._stillness.standing
         self._walking += HOP_S / STOPPING_S * (walking - self._walking)
         measured_mps = raw_mps * walking
         smooth_mps = self._filter.step(measured_mps)
         self._scatter += HOP_S / DOUBT_S * ((measured_mps - smooth_mps) ** 2 - self._scatter)
-        speed_mps = self._walking * max(_bounded(smooth_mps + self._bias.step()), 0.0)
+        speed_mps = _bounded(smooth_mps + self._bias.step())
+        speed_mps = self._walking * max(min(speed_mps, 3 * (speed_mps - SLOWEST_MPS)), 0.0)
         strangeness = max(self._power - FAMILIAR_POWER, 0.0) * STRANGE_SD_MPS**2
         variance = self._bias.variance + SCATTER_SHARE * self._scatter + strangeness
         return Estimate(speed_mps, math.sqrt(variance), raw_mps)

@@ -2,7 +2,7 @@
 
 import base64
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,16 +11,16 @@ import pandas as pd
 from gaitloop.channels import RATE_HZ
 from gaitloop.choices import Labels, Method, Recipe
 from gaitloop.learning.adapt import Adapted, adapt
-from gaitloop.learning.bins import BIN_WIDTH_MPS
+from gaitloop.learning.calibration import shipped_calibration
 from gaitloop.learning.scoring import Scored, score
 from gaitloop.recordings.recording import Recording
 from gaitloop.speed.labeller import label_recording
-from gaitloop.speed.model import SpeedModel
+from gaitloop.speed.model import SHIPPED_MODEL, SpeedModel
 from gaitloop.studies.continual.cohort import Subject
+from gaitloop.studies.continual.trials import BASELINES, Bench, Variant, sp
+from gaitloop.studies.parallel import run_trials
 
 Row = dict[str, Any]
-RunEach = Callable[[Callable[..., Any], list[Row], str], list[Any]]
-"""`studies.parallel.run_trials`, with its settings filled in."""
 
 
 class Contender(NamedTuple):
@@ -39,82 +39,73 @@ RECORDED = {
     "paper's recipe, never adapted": Contender("paper", "none", "imu"),
 }
 FOUR_CANDIDATES = {"default, four candidates": Contender("default", "default", "imu", 4)}
-SIMULATED = {name: RECORDED[name] for name in (DEFAULT, CONVENTIONAL)} | {
-    "sp": Contender("paper", "sp", "reference")
-}
 HOLD, MEAN = "no network: the last stride's speed", "no network: the wearer's mean speed"
 LAGS_S = np.arange(0, 2, 0.02)
 
 
-@dataclass(frozen=True)
-class Benchmark:
-    run_each: RunEach
-    seeds: int
-    steps: int | None = None
+def on_recordings(
+    bench: Bench, contenders: Mapping[str, Contender], seeds: int, steps: int | None = None
+) -> pd.DataFrame:
+    """Each wearer is left out in turn. A row for each contender, wearer, seed and measure."""
+    subjects = {subject.name: subject for subject in bench.subjects}
+    walks = {name: [each.adaptation, *each.repeats] for name, each in subjects.items()}
+    cases = list(product(range(seeds), subjects, contenders))
+    needs = list(dict.fromkeys((seed, who, contenders[name].recipe) for seed, who, name in cases))
+    trainings = [
+        {"cohort": {name: walks[name] for name in walks if name != wearer}}
+        | {"recipe": recipe, "seed": seed, "steps": steps}
+        for seed, wearer, recipe in needs
+    ]
+    models = dict(zip(needs, _each(bench, _pretrain, trainings, "Pretraining"), strict=True))
+    trials = [
+        {"subject": subjects[wearer], "model": models[seed, wearer, contenders[name].recipe]}
+        | {"contender": contenders[name], "seed": seed}
+        for seed, wearer, name in cases
+    ]
+    results = _each(bench, run_trial, trials, "Adapting")
+    rows = [
+        {"variant": name, "wearer": wearer, "seed": seed, "measure": measure, "value": value}
+        for (seed, wearer, name), measures in zip(cases, results, strict=True)
+        for measure, value in measures.items()
+    ]
+    return pd.DataFrame(rows + [row for each in bench.subjects for row in without_network(each)])
 
-    def recorded(
-        self, subjects: Sequence[Subject], contenders: Mapping[str, Contender]
-    ) -> pd.DataFrame:
-        """Each wearer is left out in turn. A row for each contender, wearer, seed and measure."""
-        cases = [
-            ({"wearer": subject.name, "seed": seed, "variant": name}, subject, contender)
-            for seed in range(self.seeds)
-            for subject in subjects
-            for name, contender in contenders.items()
-        ]
-        needs = [
-            (tuple(other.name for other in subjects if other is not subject), contender.recipe, ())
-            for _, subject, contender in cases
-        ]
-        baselines = [row for subject in subjects for row in without_network(subject)]
-        return pd.DataFrame(self._run(cases, needs, subjects) + baselines)
 
-    def simulated(self, subjects: Sequence[Subject], others: Sequence[Subject]) -> pd.DataFrame:
-        """The paper's three kinds of trial (Table II), from models pretrained on `others`."""
-        cases = [
-            (
-                {"wearer": subject.name, "seed": seed, "variant": name}
-                | {"kind": kind, "withheld": withheld},
-                subject,
-                contender,
-            )
-            for seed in range(self.seeds)
-            for subject in subjects
-            for kind in ("staircase", "stability", "plasticity")
-            for withheld in ([()] if kind == "staircase" else subject.withheld_pairs())
-            for name, contender in SIMULATED.items()
-        ]
-        names = tuple(other.name for other in others)
-        needs = [
-            (names, contender.recipe, case["withheld"] if case["kind"] == "plasticity" else ())
-            for case, _, contender in cases
-        ]
-        return pd.DataFrame(self._run(cases, needs, others))
+def in_simulation(bench: Bench) -> pd.DataFrame:
+    """The paper's three kinds of trial (Table II), and the shipped model's lag on the ramps."""
+    variants = {
+        DEFAULT: Variant("default", recipe="default", labels="imu"),
+        CONVENTIONAL: BASELINES["conventional"],
+        "sp": sp(shipped_calibration()),
+    }
+    trials = bench.run(variants, ("staircase", "stability", "plasticity"))
+    staircase = trials[trials.kind == "staircase"]
+    walks = [{"walk": subject.adaptation} for subject in bench.subjects]
+    lags = {
+        "variant": DEFAULT,
+        "wearer": [subject.name for subject in bench.subjects],
+        "measure": "lag (s)",
+        "value": _each(bench, _shipped_lag_s, walks, "Timing ramps"),
+    }
+    parts = [
+        staircase.assign(measure="running", value=staircase.running_mps),
+        trials.assign(measure=trials.kind.replace("staircase", "frozen"), value=trials.frozen_mps),
+        pd.DataFrame(lags),
+        pd.DataFrame(row for subject in bench.subjects for row in without_network(subject)),
+    ]
+    columns = ["variant", "wearer", "measure", "value"]
+    return pd.concat(parts)[columns].query("not measure.str.startswith('frozen: ')")
 
-    def _run(self, cases: list[Any], needs: list[Any], known: Sequence[Subject]) -> list[Row]:
-        needs = [(*need, case["seed"]) for need, (case, _, _) in zip(needs, cases, strict=True)]
-        walks = {subject.name: [subject.adaptation, *subject.repeats] for subject in known}
-        distinct = list(dict.fromkeys(needs))
-        trainings = [
-            {"cohort": {name: walks[name] for name in names}, "recipe": recipe}
-            | {"withheld_mps": withheld, "seed": seed, "steps": self.steps}
-            for names, recipe, withheld, seed in distinct
-        ]
-        models = dict(
-            zip(distinct, self.run_each(_pretrain, trainings, "Pretraining"), strict=True)
-        )
-        trials = [
-            {"subject": subject, "model": models[need], "contender": contender}
-            | {key: case[key] for key in case.keys() - {"wearer", "variant"}}
-            for (case, subject, contender), need in zip(cases, needs, strict=True)
-        ]
-        return [
-            case | {"measure": measure, "value": value}
-            for (case, _, _), measures in zip(
-                cases, self.run_each(run_trial, trials, "Adapting"), strict=True
-            )
-            for measure, value in measures.items()
-        ]
+
+def _each(bench: Bench, trial: Callable[..., Any], arguments: list[Row], doing: str) -> list[Any]:
+    return run_trials(
+        trial,
+        arguments,
+        doing,
+        done_dir=bench.done_dir,
+        workers=bench.workers,
+        ray_address=bench.ray_address,
+    )
 
 
 def _pretrain(**arguments: Any) -> str:
@@ -123,35 +114,21 @@ def _pretrain(**arguments: Any) -> str:
     return base64.b64encode(pretrain(**arguments).to_bytes()).decode()
 
 
-def run_trial(
-    subject: Subject,
-    model: str,
-    contender: Contender,
-    seed: int,
-    kind: str = "recorded",
-    withheld: tuple[float, ...] = (),
-) -> dict[str, float | None]:
+def _shipped_lag_s(walk: Recording) -> float:
+    return ramp_lag_s(_scored(walk, adapt(walk, SpeedModel.load(SHIPPED_MODEL))))
+
+
+def run_trial(subject: Subject, model: str, contender: Contender, seed: int) -> Row:
     """Adapt on one walk, then freeze the model, withhold labels and test it on the others."""
-    adapted = adapt(
-        subject.adaptation,
-        SpeedModel.from_bytes(base64.b64decode(model)),
-        contender.method,
-        contender.labels,
-        frozen_speeds_mps=withheld if kind == "stability" else (),
-        seed=seed,
-        trainers=contender.trainers,
-    )
-    tests = subject.holds if withheld else subject.repeats
-    frozen = [(test, adapt(test, adapted.model, "none")) for test in tests]
-    if withheld:
-        return {kind: _mean([_error_at(withheld, _scored(*test)) for test in frozen])}
-    running = _scored(subject.adaptation, adapted)
+    _, method, labels, trainers = contender
+    pretrained = SpeedModel.from_bytes(base64.b64decode(model))
+    adapted = adapt(subject.adaptation, pretrained, method, labels, seed=seed, trainers=trainers)
+    frozen = [(test, adapt(test, adapted.learner.model, "none")) for test in subject.repeats]
     errors = [(test.name, _scored(test, estimates).error_mps()) for test, estimates in frozen]
-    measures = _measures(running, errors) | {
+    return _measures(_scored(subject.adaptation, adapted), errors) | {
         "running within 2 SD": _covered(subject.adaptation, adapted),
         "frozen within 2 SD": _mean([_covered(*test) for test in frozen]),
     }
-    return measures | ({"lag (s)": ramp_lag_s(running)} if kind == "staircase" else {})
 
 
 def without_network(subject: Subject) -> list[Row]:
@@ -203,11 +180,6 @@ def _measures(running: Scored, frozen: Sequence[tuple[str, Any]]) -> dict[str, f
 def _frozen(errors: Sequence[tuple[str, Any]]) -> dict[str, float | None]:
     by_trial = {f"frozen: {trial}": error for trial, error in errors}
     return {"frozen": _mean([error for _, error in errors]), **by_trial}
-
-
-def _error_at(speeds_mps: tuple[float, ...], scored: Scored) -> float | None:
-    nearest = np.abs(scored.reference_mps[:, None] - speeds_mps).min(axis=1)
-    return scored.error_mps(nearest < BIN_WIDTH_MPS / 2)
 
 
 def _covered(recording: Recording, adapted: Adapted) -> float | None:
