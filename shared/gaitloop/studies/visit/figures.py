@@ -1,12 +1,13 @@
 """The report's figures. Time runs from the start of each recording."""
 
 import html
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import plotly.graph_objects as go
 
 from gaitloop.learning.scoring import Scored
+from gaitloop.messages.tuning import KneeStride
 from gaitloop.studies.visit.walks import Walk
 
 MAX_POINTS = 3000
@@ -83,16 +84,25 @@ def methods_figure(walk: Walk, replays: Mapping[str, Scored]) -> go.Figure:
     return figure
 
 
+def _named(walk: Walk, end: str, strides: Sequence[KneeStride]) -> str:
+    name = f"{end} {len(strides)} steady strides"
+    if walk.strides.empty:
+        return name
+    speeds = np.interp([each.end_s for each in strides], walk.strides.end_s, walk.strides.speed_mps)
+    return f"{name}, at {speeds.mean():.1f} m/s"
+
+
 def knee_figure(walk: Walk) -> go.Figure | None:
-    curves = np.degrees([stride.curve_rad for stride in walk.knee if stride.steady])
+    curves = np.degrees([stride.curve_rad for stride in walk.knee])
     if len(curves) < 2:
         return None
     figure = _figure("share of the stride, from heel strike (%)", "knee flexion (degrees)")
     figure.update_yaxes(showgrid=True, hoverformat=".1f")
     count = min(KNEE_STRIDES, len(curves) // 2)
+    ends = ("first", slice(count), ORANGE), ("last", slice(-count, None), BLUE)
     lines = [
-        (f"first {count} steady strides", curves[:count].mean(axis=0), {"color": ORANGE}),
-        (f"last {count}", curves[-count:].mean(axis=0), {"color": BLUE}),
+        (_named(walk, end, walk.knee[part]), curves[part].mean(axis=0), {"color": colour})
+        for end, part, colour in ends
     ]
     if walk.tuning and walk.tuning.target_curve_rad:
         target = np.degrees(walk.tuning.target_curve_rad)

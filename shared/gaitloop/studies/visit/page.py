@@ -133,7 +133,7 @@ def _add_knee(report: Report, walk: Walk) -> None:
     report.figure(figure)
     if not walk.tuning:
         return
-    last = [stride for stride in walk.knee if stride.steady][-KNEE_STRIDES:]
+    last = walk.knee[-KNEE_STRIDES:]
     tuning = walk.tuning
     report.text(
         f"Tuning at the end: {tuning.state}. The table covers the last {len(last)} strides."

@@ -37,7 +37,9 @@ class Walk:
     first_model: bytes | None = None
     leg: LegInfo | None = None
     knee: list[KneeStride] = field(default_factory=list)
+    """The steady strides."""
     tuning: TuningState | None = None
+    """At the last of them, since the target follows the walking speed."""
     frames_lost: int = 0
 
     @property
@@ -71,6 +73,8 @@ def read_walk(path: Path, side: Side | None = None) -> Walk | None:
     learning = trial.messages(LearningState)
     settings = json.loads(trial.metadata["settings"])
     first = learning[0].model_dump() if learning else settings
+    knee = [stride for stride in trial.messages(KneeStride) if stride.steady]
+    states = trial.messages(TuningState) if knee else []
     return Walk(
         name=trial.metadata["trial"] or "Outside a trial",
         recording=recording,
@@ -83,8 +87,8 @@ def read_walk(path: Path, side: Side | None = None) -> Walk | None:
         balance_lambda=first["balance_lambda"],
         first_model=next(iter(trial.models.values()), None),
         leg=next(reversed(trial.messages(LegInfo)), None),
-        knee=trial.messages(KneeStride),
-        tuning=next(reversed(trial.messages(TuningState)), None),
+        knee=knee,
+        tuning=min(states, key=lambda s: abs(s.leg_time_s - knee[-1].leg_time_s), default=None),
         frames_lost=len(recording.time_s) - len(trial.tables[SensorFrame]),
     )
 
