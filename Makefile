@@ -4,7 +4,7 @@ PIP := $(BIN)/pip install --quiet --constraint deploy/requirements-dev.txt
 PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadscope
 export PATH := $(PATH):$(CURDIR)/.tools/bin
 
-.PHONY: run test test-osl test-faults test-console test-containers soak bench lint model lock
+.PHONY: run test test-osl test-faults test-console test-containers soak bench lint model calibration lock
 
 run: .venv/run-ready
 	$(BIN)/gaitloop run $(ARGS)
@@ -42,6 +42,10 @@ model: .venv/run-ready
 	$(BIN)/gaitloop simulate --out build/wearers --wearers 40 --seed 1000 \
 		--profile 0.3:8,0.6:8,0.9:8,1.2:8,1.4:8,1.0:8,0.7:8,0.4:8,0:2,0.5:8,0.8:8,1.1:8
 	$(BIN)/gaitloop pretrain build/wearers --out shared/gaitloop/speed/simulated.safetensors
+
+calibration: .venv/run-ready
+	$(BIN)/gaitloop calibrate --out build/calibration
+	cp build/calibration/calibration.json shared/gaitloop/learning/
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "needs Python 3.11: set PYTHON")'
