@@ -27,14 +27,14 @@ STRIDE_ORDER = [
 ]
 
 
-def describe_error(errors: Array, bounds: Array) -> str:
+def describe_error(errors: Array, bounds: Array, against: str = "its target") -> str:
     """The feature that lies furthest out, measured against `bounds`, in words."""
     phase, kind = np.unravel_index(np.argmax(np.abs(errors) / bounds), errors.shape)
     name, unit = (("peak", "degrees"), ("duration", "% of the stride"))[kind]
     error = errors[phase, kind]
     return (
         f"the {Phase(int(phase)).name.lower().replace('_', ' ')} {name} is {abs(error):.1f} {unit} "
-        f"{'above' if error > 0 else 'below'} its target"
+        f"{'above' if error > 0 else 'below'} {against}"
     )
 
 

@@ -53,12 +53,14 @@ class LiveTrial:
             return
         self._walked_version, self._walked_setting = stride.version, self.trial.setting
         if lesson is not None:
-            if not is_safe(lesson):
+            if self._on_start:
+                self.trial.make_room_for(lesson)
+            if not self.trial.is_safe(lesson):
                 self._breach = describe_error(lesson, SAFETY)
             self.trial.observe(lesson)
         elif errors is None or stride.needed_fallback:
             self._retreat("the wearer stumbled, or the leg needed its fallback")
-        elif not is_safe(errors):
+        elif not self.trial.is_safe(errors):
             self._retreat(describe_error(errors, SAFETY))
 
     def look_ahead(self, so_far: KneeCycle) -> None:
@@ -67,10 +69,13 @@ class LiveTrial:
         if features is not None:
             done = _DONE_BEFORE_LATE_STANCE
             errors[done, PEAK] = (features - self.target)[done, PEAK]
-        if not is_safe(errors):
+        if not self.trial.is_safe(errors):
             self._retreat(describe_error(errors, SAFETY))
 
     def why_out_of_reach(self) -> str | None:
+        beyond = self.target - shipped.speed_targets().at(self._speed_mps)
+        if not is_safe(beyond):
+            return f"in the target itself, {describe_error(beyond, SAFETY, 'the normative')}"
         if self.trial.violations >= MOST_VIOLATIONS:
             return f"the safety bounds were passed {MOST_VIOLATIONS} times: {self._breach}"
         if self.trial.updates < MOST_UPDATES:
@@ -79,7 +84,11 @@ class LiveTrial:
         typical = np.median(np.abs(recent), axis=0) * np.sign(recent.mean(axis=0))
         return f"after {MOST_UPDATES} updates {describe_error(typical, TOLERANCE)}"
 
+    @property
+    def _on_start(self) -> bool:
+        return np.array_equal(self.trial.setting, self.trial.start)
+
     def _retreat(self, breach: str) -> None:
-        if not np.array_equal(self.trial.setting, self.trial.start):
+        if not self._on_start:
             self._breach = breach
             self.trial.observe(None)

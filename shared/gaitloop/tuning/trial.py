@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gaitloop.tuning.bounds import SAFETY, TOLERANCE, has_converged, is_safe
+from gaitloop.tuning.bounds import SAFETY, TOLERANCE, has_converged
 from gaitloop.tuning.features import Array
 from gaitloop.tuning.tuner import SETTING_LIMIT, Tuner
 
@@ -18,6 +18,7 @@ class Trial:
         self.history: list[Array] = []
         """Each update's errors."""
         self._tuner = tuner
+        self._lowest, self._highest = -SAFETY, SAFETY
         self._gathered: list[Array] = []
         self._safe_updates: list[tuple[Array, Array]] = []
 
@@ -25,12 +26,20 @@ class Trial:
     def updates(self) -> int:
         return len(self.history)
 
+    def is_safe(self, errors: Array) -> bool:
+        return bool(((self._lowest <= errors) & (errors <= self._highest)).all())
+
+    def make_room_for(self, errors: Array) -> None:
+        """A bound that the wearer already walks beyond moves out to them, on that side only."""
+        self._lowest = np.minimum(self._lowest, errors - TOLERANCE)
+        self._highest = np.maximum(self._highest, errors + TOLERANCE)
+
     def observe(self, errors: Array | None) -> None:
         """None stands for a stumble, which counts as a breach of every safety bound."""
         self.strides += 1
         if errors is not None:
             self._tuner.observe(self.setting, errors)
-        if errors is None or not is_safe(errors):
+        if errors is None or not self.is_safe(errors):
             self._reset(SAFETY if errors is None else errors)
             return
         self._gathered.append(errors)

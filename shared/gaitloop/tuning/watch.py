@@ -43,6 +43,9 @@ class _Notes:
 
 
 class StrideWatch:
+    _phase: int | None
+    _angle_rad: float | None
+
     def __init__(self) -> None:
         self._command: ImpedanceCommand | None = None
         self._next_tick: tuple[str, int] | None = None
@@ -63,7 +66,7 @@ class StrideWatch:
             return None
         cycle = self._knee.step(phase, self._angle_rad)
         intact = self._intact.step(phase, frame.sample.get(INTACT_KNEE, 0.0))
-        stride = cycle and self._judge(cycle, intact, frame)
+        stride = self._judge(cycle, intact, frame) if cycle else None
         if self._knee.ticks <= 1:
             self._notes = _Notes()
         self._phase = phase
@@ -75,8 +78,7 @@ class StrideWatch:
 
     def _forget(self) -> None:
         self._knee, self._intact, self._notes = CycleCutter(), CycleCutter(), _Notes()
-        self._phase: int | None = None
-        self._angle_rad: float | None = None
+        self._phase = self._angle_rad = None
         self._recent: deque[tuple[float, float]] = deque(maxlen=STEADY_STRIDES)
 
     def _note(self, frame: SensorFrame) -> None:

@@ -16,16 +16,20 @@ from gaitloop.choices import Walker
 from gaitloop.control.impedance import Impedance
 from gaitloop.legs.simulated.body import Body
 from gaitloop.legs.simulated.gait import SERVOS, Array
-from gaitloop.legs.simulated.model import Segment, skeleton
+from gaitloop.legs.simulated.model import (
+    KNEE_ARMATURE_KGM2,
+    KNEE_RANGE_DEG,
+    ROCKER_AHEAD_M,
+    ROCKER_RADIUS_M,
+    Segment,
+    skeleton,
+)
 from gaitloop.legs.simulated.plant import PlantState
 
 CONTACT_STIFFNESS_PA = 3e6
 CONTACT_DISSIPATION_SPM = 2.0
 SLIP_VELOCITY_MPS = 0.2
 ACCURACY = 1e-2
-ROCKER_RADIUS_M, ROCKER_AHEAD_M = 0.2, 0.025
-KNEE_ROTOR_KGM2 = 0.05
-KNEE_RANGE_DEG = (-3.0, 110.0)
 KNEE_STOP_NM_PER_DEG, KNEE_STOP_NMS_PER_DEG = 30.0, 0.4
 
 _UPWARD, _FORWARD, _BACKWARD = (0, 0, math.pi / 2), (0, 0, 0), (0, math.pi, 0)
@@ -164,7 +168,7 @@ class OpenSimPlant:
     def _add_knee_rotor(self) -> None:
         """The motor's reflected inertia, as a flywheel geared to the knee; and the knee's stops."""
         ground = self._model.getGround()
-        self._link("rotor", osim.PinJoint, ground, 0, _FORWARD, 1.0, 0, KNEE_ROTOR_KGM2)
+        self._link("rotor", osim.PinJoint, ground, 0, _FORWARD, 1.0, 0, KNEE_ARMATURE_KGM2[0])
         gear, driver = osim.CoordinateCouplerConstraint(), osim.ArrayStr()
         driver.append("residual_knee")
         gear.setIndependentCoordinateNames(driver)

@@ -28,7 +28,7 @@ from gaitloop.tuning.manual import PUBLISHED_BEST_RATIO, manual_weights
 from gaitloop.tuning.predictive import PredictiveTuner
 from gaitloop.tuning.response import ResponseModel
 
-ROUND_WEARERS = (800, 800, 3200)
+ROUND_WEARERS = {"five-segment": (800, 800, 3200), "knee-ankle": (600, 800, 1100)}
 """Each round's wearers are steered by the model fitted to the rounds before."""
 BATCH_WEARERS = 50
 TRAINING_STEPS_PER_STRIDE = 0.6
@@ -39,11 +39,11 @@ IRL_TRIALS = 30
 def fit_default(walker: Walker, run: RunTrials, share: float = 1.0) -> ResponseModel:
     """`share` scales the number of wearers."""
     model, batches = None, list[Any]()
-    for wearers in ROUND_WEARERS:
+    for wearers in ROUND_WEARERS[walker]:
         numbers = range(len(batches), len(batches) + wearers // BATCH_WEARERS)
         size = max(1, round(share * BATCH_WEARERS))
-        arguments = [dict(walker=walker, batch=n, wearers=size, guide=model) for n in numbers]  # noqa: C408
-        batches += run(survey, arguments, f"{walker}: walking")
+        shared = {"walker": walker, "wearers": size, "guide": model}
+        batches += run(survey, [shared | {"batch": n} for n in numbers], f"{walker}: walking")
         strides = np.concatenate(batches)
         model = fit_response(strides, round(TRAINING_STEPS_PER_STRIDE * len(strides)))
     assert model is not None
