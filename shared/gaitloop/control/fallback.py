@@ -1,4 +1,4 @@
-"""What the leg does when no controller may: it acts as a passive stance-control knee."""
+"""What the leg does when no controller may: it holds, swings, and does not push off."""
 
 import math
 
@@ -6,12 +6,9 @@ from gaitloop.channels import LOAD, Sample
 from gaitloop.control.controller import body_weight_n
 from gaitloop.control.impedance import LegImpedance, Phase
 from gaitloop.control.phases import PhaseMachine, PhaseThresholds
-from gaitloop.control.schedule import SCHEDULES, body_scale, impedance_of
+from gaitloop.control.schedule import NOMINAL_SPEED_MPS, SCHEDULES, body_scale, scheduled_impedance
 from gaitloop.profile import Wearer
 
-FREE_KNEE = (3.0, 0.3, 0.0)
-EXTENDING_KNEE = (30.0, 3.0, 3.0)
-SWINGING_ANKLE = (60.0, 1.5, 3.0)
 RIDDEN_OUT_TICKS = 2
 WEIGHT_ON_LEG = 0.4
 """In body weights: above the load at which a swing may begin."""
@@ -28,13 +25,13 @@ class Fallback:
     ) -> None:
         self.support = SCHEDULES[hardware].standing(body_scale(wearer.mass_kg, wearer.height_m))
         """Resists flexion, with the ankle near neutral. The answer to any doubt."""
-        ankle = impedance_of(SWINGING_ANKLE)
-        self._by_phase = (
-            self.support,
-            self.support,
-            LegImpedance(impedance_of(FREE_KNEE), ankle),
-            LegImpedance(impedance_of(EXTENDING_KNEE), ankle),
+        # The belt may run on, and a knee that stands stiff and then hangs free drags its toe and
+        # lands bent. So the knee keeps its untuned gait, and only the ankle's push-off goes.
+        gait = [scheduled_impedance(hardware, wearer, phase, NOMINAL_SPEED_MPS) for phase in Phase]
+        gait[Phase.STANCE_EXTENSION] = LegImpedance(
+            gait[Phase.STANCE_EXTENSION].knee, gait[Phase.STANCE_FLEXION].ankle
         )
+        self._by_phase = gait
         self._machine = PhaseMachine(thresholds or PhaseThresholds())
         self._weight_n = body_weight_n(wearer)
         self._ticks_without_load = 0
@@ -51,9 +48,10 @@ class Fallback:
             self._ticks_without_load += 1
             if self._ticks_without_load > RIDDEN_OUT_TICKS:
                 self._machine = PhaseMachine(machine.thresholds)
-        if not self._machine.in_step or load > WEIGHT_ON_LEG:
+        if not self._machine.in_step or machine.standing:
             return self.support
-        return self._by_phase[machine.phase]
+        impedance = self._by_phase[machine.phase]
+        return self.support if self.needs_support(sample, impedance, machine.phase) else impedance
 
     def needs_support(self, sample: Sample, command: LegImpedance, phase: Phase | None) -> bool:
         """Weight is on the leg, yet the command is to swing or would not hold: apply `support`."""

@@ -91,13 +91,14 @@ SCHEDULES = {
         standing_knee=(350, 7.0, 3),
         standing_ankle=(310, 6.6, -1),
     ),
-    # From the walking example of the opensourceleg SDK.
+    # Between the walking example of the opensourceleg SDK, on which the simulated wearer falls,
+    # and the gains above.
     "osl": Schedule(
         speeds_mps=(SLOWEST_MPS,),
-        knee=(((99.4, 3.18, 5), (99.4, 1.27, 8), (39.7, 0.063, 60), (15.9, 3.18, 5)),),
-        ankle=(((19.9, 0, -2), (79.5, 0.063, -20), (7.9, 0, 25), (7.9, 0, 15)),),
-        standing_knee=(99.4, 3.18, 3),
-        standing_ankle=(79.5, 1.0, 0),
+        knee=(((150, 3.18, 0), (150, 1.27, 3), (39.7, 1.6, 62), (36, 3.18, 6)),),
+        ankle=(((180, 3, -8), (180, 3, -14), (30, 0.8, 22), (30, 0.8, 17)),),
+        standing_knee=(150, 3.18, 0),
+        standing_ankle=(180, 3, -5),
     ),
 }
 

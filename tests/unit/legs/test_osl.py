@@ -40,7 +40,7 @@ def test_until_homed_it_holds_its_pose_whatever_is_applied(bench, leg):
     for _ in range(50):
         bench.tick(leg)
     assert math.degrees(bench.knee.angle_rad) == pytest.approx(35, abs=0.01)
-    assert bench.knee.stiffness == pytest.approx(99, abs=1)
+    assert bench.knee.stiffness == pytest.approx(150, abs=1)
     assert "not homed" in leg.why_not_ready()
 
 
@@ -51,7 +51,7 @@ def test_homing_finds_true_angles_and_zeroes_the_load(bench, leg):
     sample = bench.tick(leg).sample
     assert leg.why_not_ready() is None
     assert tuple(sample) == CHANNELS
-    assert math.degrees(sample["knee_angle_rad"]) == pytest.approx(3, abs=0.05)
+    assert math.degrees(sample["ankle_angle_rad"]) == pytest.approx(-5, abs=0.05)
     assert sample["knee_angle_rad"] == pytest.approx(bench.knee.angle_rad, abs=1e-3)
     assert sample["ankle_angle_rad"] == pytest.approx(bench.ankle.angle_rad, abs=1e-3)
     assert sample[LOAD] == pytest.approx(400)
@@ -100,7 +100,7 @@ def test_homing_gives_way_to_weight_or_a_stop(bench, leg, why):
         steward.stop("the operator pressed stop")
     bench.tick(leg)
     assert why in leg.why_not_ready()
-    assert bench.knee.stiffness == pytest.approx(99, abs=1)
+    assert bench.knee.stiffness == pytest.approx(150, abs=1)
     assert bench.knee.target_rad == pytest.approx(bench.knee.angle_rad, abs=0.01)
 
 
@@ -153,7 +153,7 @@ def test_when_the_sdk_raises_the_leg_latches_in_stance_support(bench, leg, fault
     bench.settle(leg)
     assert "reading the ankle failed" in steward.guard.fault
     assert bench.knee.stiffness > 90
-    assert bench.knee.target_rad == pytest.approx(math.radians(3), abs=1e-3)
+    assert bench.knee.target_rad == pytest.approx(0, abs=1e-3)
 
 
 def test_a_failed_write_is_reported_and_the_newest_command_goes_out_when_it_can(bench, leg):

@@ -139,9 +139,10 @@ class OpenSourceLeg(Leg):
                 f"the leg bears {self._load_n:.0f} N: let it hang free, or if it already does, "
                 f"restart with {PREFIX}LOAD_ZERO_N={zero_n:.0f}"
             )
+        ankle_stop_rad = math.radians(self._settings.ankle_stop_deg)
         self._homings = [
             Homing(self._raw_rad[0], 0.0, STANDING.knee.equilibrium_rad),
-            Homing(self._raw_rad[1], math.radians(self._settings.ankle_stop_deg), 0.0),
+            Homing(self._raw_rad[1], ankle_stop_rad, STANDING.ankle.equilibrium_rad),
         ]
         self._unhomed, self._homing_ticks, self._unloaded = "the leg is homing", 0, []
 

@@ -77,6 +77,7 @@ class Belt:
         """Leave the profile, and run at this speed until told another."""
         check_speed(speed_mps)
         self._stages, self._index = (Stage(speed_mps, math.inf),), 0
+        self._repeat = True
 
     def step(self, running: bool) -> float:
         """One tick. While not `running` the belt halts, and the profile waits."""
@@ -91,6 +92,14 @@ class Belt:
         if running and self.speed_mps == goal_mps:
             self._held_ticks += 1
             if self._held_ticks * TICK_S >= stage.hold_s:
-                self._index, self._held_ticks = (self._index + 1) % len(self._stages), 0
-                self.finished |= self._index == 0 and not self._repeat
+                self._next_stage()
         return self.speed_mps
+
+    def stop_for_fall(self) -> None:
+        """The stage is given up, or a wearer who cannot reach its speed would try for ever."""
+        self.speed_mps = 0.0
+        self._next_stage()
+
+    def _next_stage(self) -> None:
+        self._index, self._held_ticks = (self._index + 1) % len(self._stages), 0
+        self.finished |= self._index == 0 and not self._repeat

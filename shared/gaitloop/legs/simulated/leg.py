@@ -70,6 +70,7 @@ class SimulatedLeg(Leg):
         reading = Reading((self._tick - 1) / RATE_HZ, self._sensors.read(), speed_mps)
         if self._fallen:
             self._counts["falls"] += 1
+            self._belt.stop_for_fall()
             self._stand_up()
         return reading
 
@@ -87,7 +88,7 @@ class SimulatedLeg(Leg):
 
     def _stand_up(self) -> None:
         """At the start, and after the harness has caught a fall."""
-        self._fallen, self._belt.speed_mps = False, 0.0
+        self._fallen = False
         self._gait = Gait("knee-ankle", self.body, self._noise, cycle=STANDING_CYCLE)
         standing = SCHEDULES["sim"].standing(body_scale(self.body.mass_kg, self.body.height_m))
         still = self._gait.plan(np.zeros(RATE_HZ), hurry=0)
