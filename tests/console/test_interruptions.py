@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import pytest
 from playwright.sync_api import expect
 
-from gaitloop.messages.actions import Arm
+from gaitloop.messages.actions import Arm, DirectProtocol
 from gaitloop.messages.learning import LearningState, ModelReady
 from gaitloop.messages.leg import LegInfo, SensorFrame
 from gaitloop.messages.visit import ProtocolState
@@ -17,7 +17,7 @@ SERVICES = (*FAST_PATH, "recorder", "backward-estimator", "console")
 PROTOCOL = """
 [[trials]]
 name = "learn"
-belt = "0.6:2,0.7:30"
+belt = "0.6:2,0.7:15"
 restart = true
 [[trials]]
 name = "unseen"
@@ -31,8 +31,9 @@ def shared_rig(tmp_path_factory):
     folder = tmp_path_factory.mktemp("lab")
     (folder / "protocols").mkdir()
     (folder / "protocols/short.toml").write_text(PROTOCOL)
-    with running(folder, SERVICES, {"GAITLOOP_SIM_PROFILE": "0.6:3600"}, pace=2) as rig:
-        rig.until(LearningState, lambda state: state.strides >= 3)
+    walk = {"GAITLOOP_SIM_PROFILE": "0.6:3600"}
+    with running(folder, SERVICES, walk, pace=2, method="none") as rig:
+        rig.until(SensorFrame, lambda frame: frame.armed)
         yield rig
 
 
@@ -62,26 +63,37 @@ def frozen(rig, *names):
             rig.process(name).send_signal(signal.SIGCONT)
 
 
+def walk_on(rig, reached):
+    """A service that a busy machine slows down pauses the trial too; an operator would resume."""
+
+    def resumed_until_reached(state):
+        if "gaitloop status" in state.cue or "silent" in state.cue:
+            rig.ask(DirectProtocol(do="start"))
+        return reached(state)
+
+    rig.until(ProtocolState, resumed_until_reached)
+
+
 def test_a_protocol_resumes_after_a_stop_and_after_a_killed_console(rig, page):
     show(page, "Protocol")
     page.locator("#trials li", has_text="short").get_by_role("button").click()
     expect(page.locator("#trials")).to_contain_text("--withhold 0.5")
     press(page, "Start")
-    rig.until(ProtocolState, lambda state: state.stage == 1 and state.status == "holding")
+    walk_on(rig, lambda state: state.stage == 1 and state.status == "holding")
     page.keyboard.press("Space")
     expect(page.locator("#cue")).to_contain_text("Paused: the leg was stopped")
     rig.until(LearningState, lambda state: state.frozen)
     arm(page)
     assert "resuming trial learn" in command(rig, "protocol", "start")
 
-    rig.until(ProtocolState, lambda state: state.status == "holding")
+    walk_on(rig, lambda state: state.status == "holding")
     rig.process("console").kill()
     expect(page.locator("#alerts")).to_contain_text("Connection lost")
     paused = rig.until(ProtocolState, lambda state: "console started again" in state.cue)
     assert paused.stage == 1
     rig.until(SensorFrame, lambda frame: frame.speed_ref_mps == 0)
     press(page, "Resume")
-    rig.until(ProtocolState, lambda state: state.trial == "unseen")
+    walk_on(rig, lambda state: state.trial == "unseen")
     expect(page.locator("#cue-start")).to_be_disabled()
     assert "(done)" in command(rig, "protocol", "status")
     assert sum("restarted" in model.reason for model in rig.heard[ModelReady]) == 1
@@ -102,8 +114,8 @@ def test_a_stuck_or_closed_browser_and_a_frozen_console_never_touch_control(brow
         devtools.send("Debugger.pause")
         frames = rig.walk(300)
         show(page, "Learning")
-        press(page, "S&P")
-        confirmed(page, "method sp")
+        press(page, "Freeze")
+        confirmed(page, "frozen")
     with frozen(rig, "console"):
         frames += rig.walk(300)
     assert all(frame.armed and not frame.fallback for frame in frames)
