@@ -10,6 +10,7 @@ from gaitloop.control.schedule import NOMINAL_SPEED_MPS, SCHEDULES, body_scale, 
 from gaitloop.profile import Wearer
 
 RIDDEN_OUT_TICKS = 2
+BLIND_SWING_TICKS = 60
 WEIGHT_ON_LEG = 0.4
 """In body weights: above the load at which a swing may begin."""
 GIVING_WAY_RAD = math.radians(40)
@@ -46,7 +47,9 @@ class Fallback:
             machine.step(load, knee_rad, sample.get("knee_velocity_radps", -1.0))
         else:
             self._ticks_without_load += 1
-            if self._ticks_without_load > RIDDEN_OUT_TICKS:
+            if self._finishing_swing(sample):
+                machine.step(0.0, sample["knee_angle_rad"], sample.get("knee_velocity_radps", -1.0))
+            elif self._ticks_without_load > RIDDEN_OUT_TICKS:
                 self._machine = PhaseMachine(machine.thresholds)
         if not self._machine.in_step or machine.standing:
             return self.support
@@ -60,3 +63,13 @@ class Fallback:
         least_nm = LEAST_SUPPORT * self.support.knee.torque_nm(GIVING_WAY_RAD, 0)
         holds = command.knee.torque_nm(GIVING_WAY_RAD, 0) <= least_nm
         return not holds or (phase is not None and phase >= Phase.SWING_FLEXION)
+
+    def _finishing_swing(self, sample: Sample) -> bool:
+        """A knee that snaps straight in mid-swing drives its toe into the belt."""
+        machine = self._machine
+        return (
+            machine.in_step
+            and machine.phase >= Phase.SWING_FLEXION
+            and self._ticks_without_load <= BLIND_SWING_TICKS
+            and sample.get("knee_angle_rad", 0.0) > machine.thresholds.swing_peak_rad
+        )

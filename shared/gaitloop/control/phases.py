@@ -12,6 +12,7 @@ STANCE_FLEXION, STANCE_EXTENSION, SWING_FLEXION, SWING_EXTENSION = Phase
 STILL_RADPS = 0.15
 STILL_LOAD = 0.1
 STILL_S = 0.4
+REBOUND_RAD = math.radians(3)
 
 
 class PhaseThresholds(BaseSettings):
@@ -29,7 +30,10 @@ class PhaseThresholds(BaseSettings):
     lift_load: float = Field(0.1, gt=0, le=0.3)
     clear_load: float = Field(0.05, gt=0, le=0.3)
     swing_peak_rad: float = Field(math.radians(20), gt=0, le=1)
+    trip_rad: float = Field(math.radians(24), gt=0, le=1)
+    """An extending knee that bends again past this has met the ground."""
     longest_swing_flexion_s: float = Field(0.7, gt=0, le=2)
+    longest_swing_extension_s: float = Field(1.2, gt=0)
     light_stance_s: float = Field(1.0, gt=0)
     """A stance that never reached `full_load` may end only after this long."""
     standing_s: float = Field(3.0, gt=0)
@@ -54,6 +58,7 @@ class PhaseMachine:
         self._phase_ticks = 0
         self._stance_ticks = 0
         self._full_load_ticks = 0
+        self._straightest_rad = math.inf
         self._still_ticks = 0
         self._still_load = 0.0
 
@@ -86,12 +91,10 @@ class PhaseMachine:
             self._start_standing()
 
     def _stand(self, load: float) -> None:
-        # The knee gives way only after it has borne a step: shifting weight off it, or lifting
-        # the leg from a chair, must not fling it into swing.
+        # The knee gives way only after it has borne a step: shifting weight off the leg, or
+        # lifting it, leaves it firm.
         if load > self.thresholds.full_load:
             self._enter(STANCE_FLEXION)
-        elif load < self.thresholds.clear_load:
-            self._enter(SWING_EXTENSION)
 
     def _stance(self, load: float, knee_radps: float) -> None:
         at, elapsed_s = self.thresholds, self._phase_ticks * TICK_S
@@ -116,8 +119,14 @@ class PhaseMachine:
     def _swing(self, load: float, knee_rad: float, knee_radps: float) -> None:
         at, elapsed_s = self.thresholds, self._phase_ticks * TICK_S
         if self.phase == SWING_EXTENSION:
-            if elapsed_s >= 0.12 and load > at.contact_load:
+            self._straightest_rad = min(self._straightest_rad, knee_rad)
+            # A caught toe bends the knee again, and the load cell, along the shank, feels little.
+            tripped = knee_rad > max(at.trip_rad, self._straightest_rad + REBOUND_RAD)
+            if elapsed_s >= 0.12 and (load > at.contact_load or tripped):
                 self._enter(STANCE_FLEXION)
+            elif elapsed_s > at.longest_swing_extension_s:
+                # A soft knee on a resting foot would fold before the load could ever rise.
+                self._start_standing()
         elif elapsed_s >= 0.08:
             peaked = knee_radps < 0 and knee_rad > at.swing_peak_rad
             if load > at.contact_load:
@@ -131,5 +140,6 @@ class PhaseMachine:
 
     def _enter(self, phase: Phase) -> None:
         self.phase, self._phase_ticks, self.standing = phase, 0, False
+        self._straightest_rad = math.inf
         if phase == STANCE_FLEXION:
             self._stance_ticks = self._full_load_ticks = 0

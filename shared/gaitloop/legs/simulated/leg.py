@@ -129,5 +129,5 @@ class SimulatedLeg(Leg):
         if belt_runs:
             behind_m = -self.plant.data.qpos[self.plant.joint("x")]
             return 1 + clamp(KEEP_UP_PER_M * behind_m, -KEEP_UP_MOST, KEEP_UP_MOST)
-        # On a stopped belt they finish their step, and stay once both feet are down.
-        return 0.0 if STANDING_CYCLE <= self._gait.cycle % 0.5 < STANDING_CYCLE + 0.07 else 1.0
+        # On a stopped belt they finish their stride, so as to set off with the intact leg.
+        return 0.0 if STANDING_CYCLE <= self._gait.cycle % 1 < STANDING_CYCLE + 0.07 else 1.0
