@@ -5,7 +5,8 @@ x-on-the-leg: &on-the-leg
   extends: { file: deploy/service.yaml, service: any }
   image: gaitloop-edge:${GAITLOOP_TAG:-local}
   network_mode: none
-  volumes: ["run:/run/gaitloop", "data:/data"]
+  volumes: ["run:/run/gaitloop", "cache:/cache", "data:/data"]
+  cpu_shares: 256
   # Compose ends services in the reverse order: the sensor first, the broker and Redis last.
   depends_on: [recorder]
 
@@ -14,43 +15,41 @@ services:
     <<: *on-the-leg
     image: gaitloop-tools:${GAITLOOP_TAG:-local}
     environment: { SERVICE: sensor }
+    cpu_shares: 1024
     depends_on: [controller, predictor, backward-estimator, irl-tuner]
 
   controller:
     <<: *on-the-leg
     environment: { SERVICE: controller }
-    volumes: ["run:/run/gaitloop", "data:/data:ro"]
+    cpu_shares: 1024
+    volumes: ["run:/run/gaitloop", "cache:/cache", "data:/data:ro"]
 
   predictor:
     <<: *on-the-leg
     environment: { SERVICE: predictor }
-    volumes: ["run:/run/gaitloop", "data:/data:ro"]
     cpu_shares: 512
+    volumes: ["run:/run/gaitloop", "cache:/cache", "data:/data:ro"]
 
   backward-estimator:
     <<: *on-the-leg
     environment: { SERVICE: backward-estimator }
-    cpu_shares: 128
 
   irl-tuner:
     <<: *on-the-leg
     image: gaitloop-tools:${GAITLOOP_TAG:-local}
     environment: { SERVICE: irl-tuner }
-    cpu_shares: 128
 
   cl-trainer:
     <<: *on-the-leg
     image: gaitloop-trainer:${GAITLOOP_TAG:-local}
     build: { context: ., dockerfile: deploy/Dockerfile, args: { IMAGE: trainer, TORCH_INDEX } }
     environment: { SERVICE: cl-trainer }
-    volumes: ["run:/run/gaitloop"]
-    cpu_shares: 32
+    volumes: ["run:/run/gaitloop", "cache:/cache"]
 
   recorder:
     <<: *on-the-leg
     environment: { SERVICE: recorder }
     depends_on: [broker, redis]
-    cpu_shares: 128
 
   console:
     <<: *on-the-leg
@@ -58,19 +57,19 @@ services:
     build: { context: ., dockerfile: deploy/Dockerfile, args: { IMAGE: tools } }
     environment:
       SERVICE: console
+      GAITLOOP_CONSOLE_TOKEN_FILE: /cache/console.token
       GAITLOOP_CONSOLE_HOST: 0.0.0.0
       GAITLOOP_CONSOLE_PUBLISHED_ON_LOOPBACK: "true"
     network_mode: ""
     ports: ["127.0.0.1:${GAITLOOP_CONSOLE_PORT:-8750}:${GAITLOOP_CONSOLE_PORT:-8750}"]
-    cpu_shares: 64
+    cpu_shares: 512
 
   broker:
     <<: *on-the-leg
     build: { context: ., dockerfile: deploy/Dockerfile, args: { IMAGE: edge } }
     environment: { SERVICE: broker }
-    volumes: ["run:/run/gaitloop"]
+    volumes: ["run:/run/gaitloop", "cache:/cache"]
     depends_on: []
-    cpu_shares: 256
 
   redis:
     <<: *on-the-leg
@@ -85,7 +84,6 @@ services:
         env $${GAITLOOP_LINK_REDIS_PASSWORD:+REDISCLI_AUTH=$$GAITLOOP_LINK_REDIS_PASSWORD}
         redis-cli -s /run/gaitloop/redis.sock ping | grep PONG
     depends_on: []
-    cpu_shares: 128
 
   # `docker compose run --rm admin swap ...` or `keys ...`, for a host without Python 3.11.
   admin:
@@ -101,6 +99,8 @@ services:
 
 volumes:
   data:
+  # Compiled code and the console's token: both are made again if lost.
+  cache:
   # Sockets, locks and the sensor's resume file: gone once the last container stops.
   run:
     driver_opts: { type: tmpfs, device: tmpfs, o: "uid=999,gid=999,mode=0700" }

@@ -17,14 +17,14 @@ COPY . /opt/gaitloop
 # 999 is also the Redis image's user, so all can share the run folder and the data.
 RUN pip install --no-deps /opt/gaitloop \
  && install /opt/gaitloop/deploy/health.sh /usr/local/bin/gaitloop-health \
- && install -d -o 999 -g 999 /data /data/runs /data/wearers /run/gaitloop \
+ && install -d -o 999 -g 999 /cache /data /data/runs /data/wearers /run/gaitloop \
  && rm -r /opt/gaitloop
 
 USER 999:999
 WORKDIR /data
 ENV USER=gaitloop \
     HOME=/tmp \
-    NUMBA_CACHE_DIR=/run/gaitloop/numba \
+    NUMBA_CACHE_DIR=/cache/numba \
     GAITLOOP_RUN_DIR=/run/gaitloop \
     GAITLOOP_PROFILES_DIR=/data/wearers \
     GAITLOOP_OUT_DIR=/data/runs \

@@ -7,4 +7,8 @@ services:
     image: gaitloop-trainer:${GAITLOOP_TAG:-local}
     build: { context: .., dockerfile: deploy/Dockerfile, args: { IMAGE: trainer, TORCH_INDEX } }
     env_file: [secrets/gpu-box.env]
-    environment: { SERVICE: cl-trainer, GAITLOOP_RUN_DIR: /tmp/run, NUMBA_CACHE_DIR: /tmp/numba }
+    environment: { SERVICE: cl-trainer, GAITLOOP_RUN_DIR: /tmp/run }
+    volumes: ["cache:/cache"]
+
+volumes:
+  cache:

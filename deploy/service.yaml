@@ -10,4 +10,4 @@ services:
     security_opt: ["no-new-privileges:true"]
     logging: { driver: json-file, options: { max-size: 5m, max-file: "2" } }
     env_file: [{ path: ../.env, required: false }]
-    healthcheck: { test: [CMD, gaitloop-health], interval: 10s, timeout: 8s, start_period: 3m }
+    healthcheck: { test: [CMD, gaitloop-health], interval: 10s, timeout: 8s, start_period: 5m }

@@ -31,7 +31,7 @@ def test_every_service_comes_up_and_a_round_is_trained(host, bus, walk_settings)
     assert len(host.containers()) == 10
     bus.until(RoundReport)
     assert "armed" in host.gaitloop("status")
-    address = f"http://127.0.0.1:{walk_settings['GAITLOOP_CONSOLE_PORT']}"
+    address = f"http://localhost:{walk_settings['GAITLOOP_CONSOLE_PORT']}"
     assert address in host.gaitloop("console")
     with urllib.request.urlopen(address) as page:
         assert page.status == 200

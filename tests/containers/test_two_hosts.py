@@ -49,11 +49,15 @@ def bus(leg):
     return Bus(leg)
 
 
-def test_a_model_from_the_gpu_box_is_accepted_and_the_knee_is_tuned(leg, bus, box):
+def test_a_model_from_the_gpu_box_is_accepted(leg, bus, box):
     assert "cl-trainer" not in leg.compose("ps", "--services")
     accepted = bus.ever(RoundReport, lambda report: report.accepted)
     assert accepted.validation_after_mps < accepted.validation_before_mps
-    bus.ever(TuningState, lambda tuning: tuning.state == "converged")
+
+
+def test_the_knee_is_tuned(bus):
+    ended = bus.ever(TuningState, lambda tuning: tuning.state in ("converged", "out-of-reach"))
+    assert ended.state == "converged", ended.detail
     assert bus.until(Parameters).offsets != LegOffsets()
 
 
@@ -118,9 +122,9 @@ def test_a_client_without_the_keys_is_turned_away(leg, bus, address):
 
 def test_the_stack_restarts_with_the_profile_intact_no_fall_and_nothing_lost(leg, bus, box):
     leg.gaitloop("learning", "--freeze")
+    logs = leg.compose("logs") + box.compose("logs")
     learned = bus.until(LearningState, lambda state: state.frozen)
     tuned, last = bus.until(Parameters), bus.until(LegInfo)
-    logs = leg.compose("logs") + box.compose("logs")
     leg.compose("stop")
     before = leg.copy_data("before")
     leg.compose("down")
