@@ -7,11 +7,16 @@ import zmq
 from gaitloop.bus import endpoints
 from gaitloop.bus.node import Node
 from gaitloop.bus.sockets import bind
-from gaitloop.messages.actions import LegAction, Request, Stop
+from gaitloop.errors import InputError
+from gaitloop.messages.actions import Arm, LegAction, Request, Stop
 from gaitloop.messages.base import Message
 from gaitloop.messages.leg import ImpedanceCommand, PredictorBid
 from gaitloop.messages.topics import PREFIXES, encode
 from gaitloop.settings import Settings
+
+
+def _refuse_overtaken(_: LegAction) -> str:
+    raise InputError("the leg was stopped after this was asked: ask again")
 
 
 class SensorLink(Node):
@@ -27,6 +32,7 @@ class SensorLink(Node):
         self._own.register(self._actions, zmq.POLLIN)
         self._own.register(self._commands, zmq.POLLIN)
         self._for_broker: list[bytes] = []
+        self._stopped_s = 0.0
 
     def send(self, message: Message) -> None:
         """To the fast path now, and to everyone else at the next `flush`."""
@@ -56,7 +62,10 @@ class SensorLink(Node):
         if isinstance(request, Request) and isinstance(request.action, LegAction):
             self.relay(parts[-1])
             if isinstance(request.action, Stop):
-                request.leg_time_s = self.leg_time_s()  # A stop is never too late to obey.
+                # A stop is never too late to obey.
+                request.leg_time_s = self._stopped_s = self.leg_time_s()
+            elif isinstance(request.action, Arm) and request.leg_time_s < self._stopped_s:
+                carry_out = _refuse_overtaken
             if ack := self.answer(request, carry_out):
                 self._actions.send_multipart([sender, encode(ack)])
         return None

@@ -6,6 +6,7 @@ from gaitloop.bus.predictor_link import TICKS_BETWEEN_BIDS
 from gaitloop.channels import RATE_HZ
 from gaitloop.legs.steward import Steward
 from gaitloop.messages.actions import LegAction
+from gaitloop.messages.learning import StrideLabel
 from gaitloop.messages.leg import BeltSpeed, ImpedanceCommand, PredictorBid
 
 from .link import SensorLink
@@ -16,7 +17,7 @@ from .pacing import Lockstep, Pacer
 _TICKS_BETWEEN_INFOS = RATE_HZ // 2
 _TICKS_BETWEEN_CALLS = 5
 """A controller cannot start without a LegInfo, so while there is none they come oftener."""
-_MOST_BELT_SPEEDS_A_TICK = 10
+_MOST_SPEEDS_A_TICK = 10
 
 
 class Loop:
@@ -54,7 +55,9 @@ class Loop:
         info.timing, info.finished = self._pacer.timing(), finished
         self._link.wearer_id = info.wearer.id
         self._link.send(info)
-        self._mirror.update(info, Choices(wearer_id=info.wearer.id, assist=self._steward.assist))
+        self._mirror.update(
+            info, Choices(wearer_id=info.wearer.id, assist=self._steward.chosen_assist)
+        )
         self._news = False
 
     def idle(self, finished: bool) -> None:
@@ -74,12 +77,12 @@ class Loop:
         if self._news or guard.tick % every == 0:
             self.announce()
         self._link.flush()
-        for _ in range(_MOST_BELT_SPEEDS_A_TICK):
+        for _ in range(_MOST_SPEEDS_A_TICK):
             message = self._link.receive(0)
             if message is None:
                 break
-            if isinstance(message, BeltSpeed):
-                self._steward.hear_belt(message)
+            if isinstance(message, BeltSpeed | StrideLabel):
+                self._steward.hear_speed(message)
 
     def _listen(self, next_tick_s: float) -> bool:
         """Takes in at most one message. False once the tick's time is up."""

@@ -8,6 +8,7 @@ from gaitloop.bus.endpoints import claim
 from gaitloop.channels import RATE_HZ
 from gaitloop.legs.opening import open_leg
 from gaitloop.legs.steward import Steward
+from gaitloop.messages.learning import StrideLabel
 from gaitloop.messages.leg import BeltSpeed, Health
 from gaitloop.profile import Profile
 from gaitloop.settings import Settings
@@ -41,7 +42,7 @@ def wait_for_services(link: SensorLink, loop: Loop) -> None:
 
 def walk(link: SensorLink, loop: Loop, steward: Steward) -> None:
     duration_s = link.settings.duration_s or float("inf")
-    link.subscribe(BeltSpeed)
+    link.subscribe(BeltSpeed, StrideLabel)
     gc.freeze()  # What is loaded by now stays, so a collection need not walk it in mid-tick.
     while link.running and steward.guard.tick + 1 < duration_s * RATE_HZ and loop.tick():
         pass

@@ -10,7 +10,7 @@ from gaitloop.errors import InputError
 from gaitloop.files import write_atomically
 
 GUEST = "guest"
-"""Walks when no wearer is named. `gaitloop run` does not keep this profile for the next run."""
+"""Walks when no wearer is named. `gaitloop run` gives each of its guests a suffix."""
 
 
 class Wearer(BaseModel):
@@ -22,6 +22,10 @@ class Wearer(BaseModel):
     mass_kg: float | None = Field(default=None, ge=20, le=200)
     height_m: float | None = Field(default=None, ge=1.0, le=2.3)
     side: Side = "right"
+
+    @property
+    def is_guest(self) -> bool:
+        return self.id.partition(".")[0] == GUEST
 
 
 class Profile:

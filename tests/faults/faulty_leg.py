@@ -36,6 +36,7 @@ class FaultyLeg(SimulatedLeg):
     def __init__(self, wearer):
         super().__init__(wearer, parse_profile("0.9:3600"))
         self._folder = Path(os.environ["FAULTS_DIR"])
+        self.bears_a_person = "FAULTS_AS_REAL" in os.environ
 
     def read(self):
         reading, fault = super().read(), json.loads((self._folder / "fault.json").read_text())

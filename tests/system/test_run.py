@@ -20,6 +20,7 @@ from gaitloop.recordings.read import read_recording
 from gaitloop.recordings.recording import Recording
 from gaitloop.recordings.write import write_parquet
 from gaitloop.speed.model import SpeedModel
+from tests.faults import faulty_leg
 
 GAITLOOP = str(Path(sys.executable).with_name("gaitloop"))
 
@@ -112,7 +113,26 @@ def test_a_run_obeys_the_operator_and_ctrl_c_leaves_results_and_no_process(gaitl
     assert summary(tmp_path / "out")["stops"] >= 1
     assert (tmp_path / "out/speed.png").exists()
     assert next(tmp_path.glob("out/earlier-*/summary.json")).read_text() == "an earlier run"
-    assert not (tmp_path / "wearers/guest").exists()
+    assert (tmp_path / "out/guest-profile/wearer.json").exists()
+    assert not list((tmp_path / "wearers").iterdir())
+
+
+def test_ctrl_c_on_a_real_leg_keeps_the_fallback_going_until_the_wearer_is_at_rest(
+    gaitloop, tmp_path
+):
+    real = faulty_leg.install(tmp_path) | {"FAULTS_AS_REAL": "1"}
+    run = gaitloop("run", "--source", "faulty", "--method", "none", "--out", "out", **real)
+    lines = (line for line in run.stdout if "leg: " in line)
+    assert "not armed" in next(lines)
+    for line in lines:
+        if "leg: armed" in line and "true speed: 0.90" in line:
+            break
+        gaitloop("arm").wait()
+    run.send_signal(signal.SIGINT)
+    assert "once the leg is at rest" in succeeds(run)
+    knee_radps = read_recording(tmp_path / "out").select(["knee_velocity_radps"])
+    assert np.abs(knee_radps).max() > 2
+    assert np.abs(knee_radps[-100:]).max() < 1
 
 
 @pytest.mark.parametrize(

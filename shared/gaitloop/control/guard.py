@@ -59,10 +59,11 @@ class Guard:
         self.controllers.revoke()
         self.predictors.revoke()
 
-    @property
-    def safe_impedance(self) -> LegImpedance:
-        """What to leave in force when there will be no more ticks."""
-        return self._fallback.support
+    def last_impedance(self) -> LegImpedance:
+        """Stance support, for when there will be no more ticks: within every limit but the rate."""
+        for _ in range(RATE_HZ):
+            self.applied = self._limiter.step(self._fallback.support, self._watch.held)
+        return self._limiter.last
 
     @property
     def awaits_command(self) -> bool:

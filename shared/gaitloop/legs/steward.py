@@ -1,5 +1,6 @@
 """A leg under its guard: frames out, commands in, and the operator's word."""
 
+import math
 from contextlib import suppress
 
 from gaitloop.channels import RATE_HZ, TICK_S
@@ -9,11 +10,11 @@ from gaitloop.control.impedance import LegImpedance
 from gaitloop.control.shadow import ShadowScore
 from gaitloop.errors import InputError
 from gaitloop.legs.base import Leg, LegError, Reading
+from gaitloop.messages.base import Message
+from gaitloop.messages.learning import StrideLabel
 from gaitloop.messages.leg import BeltSpeed, ImpedanceCommand, LegInfo, SensorFrame
 from gaitloop.messages.topics import fresh_s
 from gaitloop.profile import Wearer
-
-_TOLD_SPEED_TICKS = fresh_s(BeltSpeed) * RATE_HZ
 
 
 class Steward:
@@ -22,11 +23,19 @@ class Steward:
     def __init__(self, leg: Leg, source: str, assist: Assist | None) -> None:
         self.leg = leg
         self.guard = Guard(leg.hardware, leg.wearer, leg.channels)
-        self.assist: Assist = assist or self._default_assist()
+        self.chosen_assist: Assist = assist or ("fixed" if leg.bears_a_person else "estimate")
+        self._estimate_trusted = not leg.bears_a_person
         self._source = source
         self._shadow = ShadowScore()
         self._reading = Reading(-TICK_S, {})
-        self._belt: tuple[int, float] | None = None
+        self._told: dict[type[Message], tuple[float, float]] = {}
+        """The latest belt speed and stride label: until which tick it is fresh, and its speed."""
+
+    @property
+    def assist(self) -> Assist:
+        """A real leg's estimate drives nothing until it has passed in shadow, for this wearer."""
+        waiting = self.chosen_assist == "estimate" and not self._estimate_trusted
+        return "fixed" if waiting else self.chosen_assist
 
     def read(self) -> Reading | None:
         """None when the walk is over."""
@@ -40,8 +49,7 @@ class Steward:
         guard = self.guard
         self._reading = reading
         sample = guard.begin(reading.sample, reading.temperatures_c)
-        if self._belt and guard.tick - self._belt[0] <= _TOLD_SPEED_TICKS:
-            reading.speed_ref_mps = self._belt[1]
+        reading.speed_ref_mps = self._told_speed(BeltSpeed, reading.speed_ref_mps)
         command = guard.in_force
         return SensorFrame(
             tick=guard.tick,
@@ -62,21 +70,26 @@ class Steward:
     def hear(self, command: ImpedanceCommand) -> bool:
         accepted = self.guard.hear(command)
         if accepted:
-            self._shadow.add(command.estimate_mps, self._reading.speed_ref_mps)
+            belt_mps = self._reading.speed_ref_mps
+            known_mps = self._told_speed(StrideLabel) if belt_mps is None else belt_mps
+            self._shadow.add(command.estimate_mps, known_mps)
         return accepted
 
-    def hear_belt(self, belt: BeltSpeed) -> None:
-        self._belt = (self.guard.tick, belt.speed_mps)
+    def hear_speed(self, told: BeltSpeed | StrideLabel) -> None:
+        until_tick = self.guard.tick + fresh_s(type(told)) * RATE_HZ
+        self._told[type(told)] = (until_tick, told.speed_mps)
 
     def actuate(self) -> None:
         self.leg.set_armed(self.guard.armed)
         if impedance := self.guard.settle():
             self._apply(impedance)
+        if self.assist != self.chosen_assist and self.guard.tick % RATE_HZ == 0:
+            self._estimate_trusted = self._shadow.why_not_trusted() is None
 
     def leave_safe(self) -> None:
         """There will be no more ticks, so the knee must hold whatever comes."""
         self.stop("the sensor service has ended")
-        self._apply(self.guard.safe_impedance)
+        self._apply(self.guard.last_impedance())
 
     def stop(self, why: str) -> None:
         self.guard.stop(why)
@@ -95,6 +108,8 @@ class Steward:
     def require_stopped(self, before: str) -> None:
         if self.guard.armed:
             raise InputError(f"stop the leg before {before}")
+        if self.leg.bears_a_person and not self.guard.at_rest:
+            raise InputError(f"let the leg come to rest before {before}")
 
     def home(self) -> None:
         self.require_stopped("homing it")
@@ -103,19 +118,19 @@ class Steward:
     def set_assist(self, assist: Assist) -> None:
         if assist == "estimate" != self.assist and (why := self._shadow.why_not_trusted()):
             raise InputError(why)
-        self.assist = assist
+        self.chosen_assist = assist
+        self._estimate_trusted |= assist == "estimate"
 
     def fit(self, wearer: Wearer) -> None:
         self.require_stopped("changing its wearer")
         if wearer.id != self.leg.wearer.id:
             self._shadow = ShadowScore()
-            if self.leg.bears_a_person and self.assist == "estimate":
-                self.assist = self._default_assist()
+            self._estimate_trusted = not self.leg.bears_a_person
         self.leg.fit(wearer)
         self.guard.fit(self.leg.wearer)
 
     def info(self) -> LegInfo:
-        leg, guard = self.leg, self.guard
+        leg, guard, temperatures_c = self.leg, self.guard, self._reading.temperatures_c.items()
         return LegInfo(
             source=self._source,
             hardware=leg.hardware,
@@ -126,7 +141,8 @@ class Steward:
             fault=guard.fault,
             not_ready=None if guard.armed else leg.why_not_ready() or guard.why_not_ready(),
             shadow_error_mps=self._shadow.error_mps(),
-            temperatures_c=self._reading.temperatures_c,
+            at_rest=guard.at_rest,
+            temperatures_c={name: c for name, c in temperatures_c if math.isfinite(c)},
             counts={"frames": guard.tick + 1, **guard.counts, **leg.outcome()},
         )
 
@@ -136,5 +152,6 @@ class Steward:
         except LegError as error:
             self.stop(f"the leg could not be commanded: {error}")
 
-    def _default_assist(self) -> Assist:
-        return "fixed" if self.leg.bears_a_person else "estimate"
+    def _told_speed(self, topic: type[Message], otherwise: float | None = None) -> float | None:
+        until_tick, speed_mps = self._told.get(topic, (-1, 0.0))
+        return speed_mps if self.guard.tick <= until_tick else otherwise

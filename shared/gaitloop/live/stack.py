@@ -34,6 +34,7 @@ NICENESS = {
 
 _RESTART_PAUSE_S = 1.0
 """The least time between two starts of one process, so that a crash loop cannot eat a core."""
+_MOST_SENSOR_CRASHES = 3
 
 
 class Child:
@@ -41,7 +42,7 @@ class Child:
         self, command: Sequence[str], environment: Mapping[str, str], log: Path, niceness: int
     ) -> None:
         self.log = log
-        self.starts = 0
+        self.starts = self.crashes = 0
         self._command, self._environment, self._niceness = command, environment, niceness
         self.start()
 
@@ -101,13 +102,17 @@ class Stack:
         return self._spawn(name or service, command, variables, NICENESS.get(service, 10))
 
     def tend(self) -> None:
-        """Starts again whatever has died. A service that refuses its first start ends the run."""
+        """Starts again whatever has died, unless that cannot help: then the run ends."""
         for name, child in self.children.items():
             code = child.process.poll()
-            if code == REFUSED_EXIT_CODE and child.starts == 1:
+            if code is None or time.monotonic() - child.started_s < _RESTART_PAUSE_S:
+                continue
+            child.crashes += code > 0
+            # Once a walk is under way, nothing but the sensor is worth ending it for.
+            refused = code == REFUSED_EXIT_CODE and (child.starts == 1 or name == "sensor")
+            if refused or (name == "sensor" and child.crashes >= _MOST_SENSOR_CRASHES):
                 raise InputError(f"{name}: {child.last_words()}")
-            if code is not None and time.monotonic() - child.started_s > _RESTART_PAUSE_S:
-                child.start()
+            child.start()
 
     def end(self) -> None:
         """The leg is made safe first, and what the others write to goes last."""

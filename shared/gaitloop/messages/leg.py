@@ -44,6 +44,8 @@ class LegInfo(Message):
     fault: str | None = None
     not_ready: str | None = None
     """Why arming would be refused now."""
+    at_rest: bool = True
+    """The knee has not swung for a second."""
     shadow_error_mps: float | None = None
     """The estimate's recent mean absolute error against the reference speed."""
     temperatures_c: dict[str, float] = Field(default_factory=dict)

@@ -10,6 +10,8 @@ from gaitloop.control.impedance import Impedance, LegImpedance, Phase
 from gaitloop.control.limits import LIMITS
 from gaitloop.errors import InputError
 from gaitloop.legs.base import LegError
+from gaitloop.legs.simulated.leg import SimulatedLeg
+from gaitloop.messages.learning import StrideLabel
 from gaitloop.messages.leg import BeltSpeed, ImpedanceCommand, SpeedEstimate
 from gaitloop.profile import Wearer
 from tests.unit.safety.bench import Bench
@@ -124,7 +126,7 @@ def test_a_device_error_latches_and_the_fallback_is_still_written(monkeypatch):
     monkeypatch.setattr(bench.leg, "apply", written.append)
     assert "the knee's link is down" in bench.run(20)[-1].fault
     assert len(written) == 20
-    assert written[-1] == bench.guard.safe_impedance
+    assert written[-1] == bench.guard.last_impedance()
 
 
 def test_a_motor_is_derated_while_warm_and_latched_before_it_would_be_cut():
@@ -187,9 +189,36 @@ def test_the_estimate_may_drive_only_once_it_has_tracked_the_belt():
     assert bench.tick().assist == "estimate"
 
 
+def test_on_a_real_leg_a_chosen_estimate_waits_until_it_agrees_with_the_strides(monkeypatch):
+    monkeypatch.setattr(SimulatedLeg, "bears_a_person", True)
+    bench = Bench(assist="estimate").walking()
+    bench.spoil = lambda reading: setattr(reading, "speed_ref_mps", None)
+    bench.tamper = lambda command: command.model_copy(update={"estimate_mps": 0.9})
+    for label_mps, assist in ((1.2, "fixed"), (0.92, "estimate")):
+        for _ in range(32):
+            label = StrideLabel(start_s=0, end_s=1, speed_mps=label_mps, speed_sd_mps=0.02)
+            bench.steward.hear_speed(label)
+            last = bench.run(100)[-1]
+        assert last.assist == assist
+    bench.steward.stop("to change wearers")
+    with pytest.raises(InputError, match="come to rest"):
+        bench.steward.fit(Wearer(id="next"))
+    bench.run(600)
+    bench.steward.fit(Wearer(id="next"))
+    assert bench.tick().assist == "fixed"
+
+
+def test_the_last_impedance_is_within_the_limits_for_a_heavy_wearer_in_mid_swing():
+    guard = Guard("osl", Wearer(id="w", mass_kg=130, height_m=2), CONTROL_CHANNELS)
+    guard.begin({"knee_angle_rad": 1.1, "knee_velocity_radps": 0.0}, {})
+    knee, limits = guard.last_impedance().knee, LIMITS["osl"].knee
+    assert knee.damping_nms_per_rad <= limits.damping_nms_per_rad
+    assert knee.torque_nm(1.1, 0) == pytest.approx(-limits.torque_nm)
+
+
 def test_a_told_belt_speed_lasts_one_second():
     bench = Bench().walking()
-    bench.steward.hear_belt(BeltSpeed(speed_mps=0.55))
+    bench.steward.hear_speed(BeltSpeed(speed_mps=0.55))
     assert [frame.speed_ref_mps for frame in bench.run(102)] == [0.55] * 100 + [0.9] * 2
 
 
