@@ -11,14 +11,13 @@ from gaitloop.bus.node import Node
 from gaitloop.choices import Split
 from gaitloop.errors import InputError
 from gaitloop.every import Every
-from gaitloop.learning.augment import warp_stride
 from gaitloop.messages.actions import Action, RestartLearning, RollBackModel, SetLearning
 from gaitloop.messages.learning import ModelReady
 from gaitloop.messages.leg import LegInfo, SensorFrame
 from gaitloop.speed.labeller import StrideLabeller
 from gaitloop.speed.model import SHIPPED_MODEL, SpeedModel
 from gaitloop.speed.streaming import predict
-from gaitloop.speed.stride import HISTORY, Stride
+from gaitloop.speed.stride import HISTORY
 from gaitloop.store.state import StateStore
 
 from .dispatcher import Dispatcher
@@ -37,7 +36,9 @@ class Visit:
         self._keeper = Keeper(node.settings, split, client, leg)
         self.learner = self._keeper.learner
         self._labeller = self._new_labeller()
-        _warm_up(self.learner.model)
+        # In mid-walk, numba's first call would hold everything up.
+        model = self.learner.model
+        predict(model, np.zeros((HISTORY + 1, len(model.channels)), np.float32))
         self._announced: int | None = None
         self._problems: dict[str, str] = {}
         self._redis_rests_until_s = 0.0
@@ -149,9 +150,3 @@ class Visit:
         except RedisError as error:
             self._problems["Redis"] = f"cannot use Redis: {error}"
             self._redis_rests_until_s = time.monotonic() + REDIS_REST_S
-
-
-def _warm_up(model: SpeedModel) -> None:
-    """Have numba compile now what a stride needs: in mid-walk it would hold everything up."""
-    noise = np.random.default_rng(0).standard_normal((2 * HISTORY, len(model.channels)), np.float32)
-    predict(model, warp_stride(Stride(0, 1.2, 1, 0, model.channels, noise), 1.1).samples)

@@ -13,6 +13,7 @@ from gaitloop.learning.packing import Packable
 from gaitloop.speed.model import SpeedModel
 
 SHIPPED_CALIBRATION = Path(__file__).with_name("calibration.json")
+LEARNING_RATE_RANGE = (1e-5, 1e-2)
 REPLAY_OFFSET = 4.0
 """Replay enters its curves as `replay + REPLAY_OFFSET`, so that none at all has a logarithm."""
 PAPER_LAMBDA_WEIGHTS = (-0.1, 0.3, -0.05)
@@ -44,6 +45,8 @@ class Calibration(Packable):
     """FWT against the learning rate."""
     g_lr: Curve
     """FM against the learning rate."""
+    highest_rate: float = Field(default=LEARNING_RATE_RANGE[1], gt=0, le=LEARNING_RATE_RANGE[1])
+    """Where the rate's curves end."""
     goals: dict[float, Goal] = Field(min_length=1)
     """Optimal Balance: FM and FWT where RWIE is least, by lambda (eq. 20)."""
     lambda_weights: tuple[float, float, float] = PAPER_LAMBDA_WEIGHTS

@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from gaitloop.learning.calibration import REPLAY_OFFSET, Calibration, Curve
+from gaitloop.learning.calibration import LEARNING_RATE_RANGE, REPLAY_OFFSET, Calibration, Curve
 
-LEARNING_RATE_RANGE = (1e-5, 1e-2)
 ETA = 0.25
 CROSS_WEIGHT = 0.25
 """w1 and w2 of eq. 13-14."""
@@ -35,5 +34,5 @@ def sgd_mimo(
     c_plasticity = f_plasticity + CROSS_WEIGHT * g_plasticity + learning_rate  # eq. 14
     return (
         float(np.clip(c_stability, 0, coreset_strides)),
-        float(np.clip(c_plasticity, *LEARNING_RATE_RANGE)),
+        float(np.clip(c_plasticity, LEARNING_RATE_RANGE[0], calibration.highest_rate)),
     )

@@ -22,6 +22,9 @@ def calibrate(
         str | None, typer.Option(help="The trial to adapt on; else that of widest speeds.")
     ] = None,
     full: Annotated[bool, typer.Option("--full", help="Finer sweeps, a wider search.")] = False,
+    search: Annotated[
+        bool, typer.Option(help="Search for dynamic lambda's weights; else take the paper's.")
+    ] = True,
     seed: Annotated[int, typer.Option(min=0)] = 0,
     workers: Workers = -1,
     ray: Ray = None,
@@ -43,7 +46,7 @@ def calibrate(
         else simulated_subjects(wearers, f"calibration-{seed}")
     )
     bench = Bench(subjects, seed, out / ".done", workers, ray)
-    calibration, report = sweep(bench, given.recipe if given else "paper", full)
+    calibration, report = sweep(bench, given.recipe if given else "paper", full, search)
     report.write(out / "calibration.html")
     write_atomically(
         out / "calibration.json", f"{calibration.model_dump_json(indent=2)}\n".encode()

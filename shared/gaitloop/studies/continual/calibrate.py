@@ -11,6 +11,7 @@ import plotly.graph_objects as go
 
 from gaitloop.choices import Recipe
 from gaitloop.learning.calibration import (
+    LEARNING_RATE_RANGE,
     PAPER_LAMBDA_WEIGHTS,
     REPLAY_OFFSET,
     Calibration,
@@ -18,7 +19,6 @@ from gaitloop.learning.calibration import (
     Goal,
 )
 from gaitloop.learning.metrics import discount
-from gaitloop.learning.mimo import LEARNING_RATE_RANGE
 from gaitloop.studies.continual.trials import LAMBDAS, Bench, Variant, rounds_of, sp_dynamic
 from gaitloop.studies.report import Report
 
@@ -31,7 +31,7 @@ WEIGHT_STEPS = (13, 5, 2, 1)
 """In grid points: taken forward, backward or not at all, they reach every one from -1 to 1."""
 
 
-def calibrate(bench: Bench, recipe: Recipe, full: bool) -> tuple[Calibration, Report]:
+def calibrate(bench: Bench, recipe: Recipe, full: bool, search: bool) -> tuple[Calibration, Report]:
     rates = np.geomspace(*LEARNING_RATE_RANGE, 13 if full else 5).tolist()
     replays = (0, 2, 4, 8, 12, 16, 24, 32, 48, 64) if full else (0, 16, 64)
     settings = {f"rate {rate:.3g}": {"learning_rate": rate} for rate in rates} | {
@@ -44,11 +44,14 @@ def calibrate(bench: Bench, recipe: Recipe, full: bool) -> tuple[Calibration, Re
     swept = swept.groupby("variant", sort=False).mean()
     by_rate = swept[: len(rates)].assign(x=rates)
     by_replay = swept[len(rates) :].assign(x=np.add(replays, REPLAY_OFFSET))
+    # Past its best rate FWT worsens again, and only the branch up to there has an inverse.
+    branch = by_rate[: max(int(by_rate.fwt.argmin()), 1) + 1]
     calibration = Calibration(
         f_replay=fit_curve(by_replay.x, by_replay.fm),
         g_replay=fit_curve(by_replay.x, by_replay.fwt),
-        f_lr=fit_curve(by_rate.x, by_rate.fwt),
-        g_lr=fit_curve(by_rate.x, by_rate.fm),
+        f_lr=fit_curve(branch.x, branch.fwt),
+        g_lr=fit_curve(branch.x, branch.fm),
+        highest_rate=branch.x.max(),
         goals={each: optimal_balance(rounds, each) for each in LAMBDAS},
     )
 
@@ -59,8 +62,8 @@ def calibrate(bench: Bench, recipe: Recipe, full: bool) -> tuple[Calibration, Re
         trials = bench.run(variants, ["staircase"])
         return trials.groupby("variant", sort=False).running_mps.mean().tolist()
 
-    tried = search_weights(errors, full=full)
-    best = min(tried, key=tried.__getitem__)
+    tried = search_weights(errors, full) if search else {}
+    best = min(tried, key=tried.__getitem__, default=PAPER_LAMBDA_WEIGHTS)
     calibration = calibration.model_copy(update={"lambda_weights": best})
     return calibration, _report(calibration, by_rate, by_replay, tried)
 
@@ -122,6 +125,8 @@ def _report(
     report.heading("Optimal Balance")
     goals = [{"lambda": each, **goal.model_dump()} for each, goal in calibration.goals.items()]
     report.table(pd.DataFrame(goals), "calibration-goals.csv")
+    if not tried:
+        return report
     report.heading("Dynamic lambda's weights, best first")
     columns = ["label_shift", "noise", "error", "running_mps"]
     weights = pd.DataFrame([(*point, error) for point, error in tried.items()], columns=columns)
