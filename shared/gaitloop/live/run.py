@@ -101,9 +101,7 @@ class Follower:
                 _check_model(settings, message)
             case Health(service="console") if not self._linked and (link := read_link(settings)):
                 # The link ends in the token, which must not reach a log.
-                public = (
-                    f"{link.partition('#')[0]} (`gaitloop console` prints a link that signs in)"
-                )
+                public = f"{link.partition('#')[0]} (to sign in: `gaitloop console`)"
                 self.say(f"Console: {link if self._terminal.is_terminal else public}")
                 self._linked = True
         self.watch.hear(message)
