@@ -101,7 +101,7 @@ class SpeedEstimator:
         paper = self.model.recipe == "paper"
         self._filter: SpeedFilter = PaperFilter() if paper else AdaptiveFilter()
         self._stillness = Stillness(self.model.channels)
-        self._scatter = self._power = self._walking = 0.0
+        self._scatter = self._behind_mps = self._power = self._walking = 0.0
 
     def _begin_network(self, rows: Floats) -> Floats:
         self._features = FeatureStream(self.model.recipe, self.model.channels, rows)
@@ -136,11 +136,14 @@ class SpeedEstimator:
         self._walking += HOP_S / STOPPING_S * (walking - self._walking)
         measured_mps = raw_mps * walking
         smooth_mps = self._filter.step(measured_mps)
+        self._behind_mps += HOP_S / DOUBT_S * (measured_mps - smooth_mps - self._behind_mps)
         self._scatter += HOP_S / DOUBT_S * ((measured_mps - smooth_mps) ** 2 - self._scatter)
         speed_mps = _bounded(smooth_mps + self._bias.step())
         speed_mps = self._walking * max(min(speed_mps, 3 * (speed_mps - SLOWEST_MPS)), 0.0)
         strangeness = max(self._power - FAMILIAR_POWER, 0.0) * STRANGE_SD_MPS**2
-        variance = self._bias.variance + SCATTER_SHARE * self._scatter + strangeness
+        # On a ramp the filter falls behind the network, and the network as far behind the wearer.
+        lag = (2 * self._behind_mps) ** 2
+        variance = self._bias.variance + SCATTER_SHARE * self._scatter + lag + strangeness
         return Estimate(speed_mps, math.sqrt(variance), raw_mps)
 
 

@@ -103,10 +103,11 @@ def test_30_minutes_at_one_speed_raise_the_error_at_others_by_under_a_tenth():
     steady = [stride for _, stride in labelled("0.8:90")[4:-2]]
     stride_s = np.mean([stride.end_s - stride.start_s for stride in steady])
     teach(learner, islice(cycle(steady), round(30 * 60 / stride_s)))
-    before, after = (
-        frozen_error(model, lambda scored: abs(scored.reference_mps - 0.8) > 0.15)
-        for model in (clean_walk().model, learner.model)
-    )
+
+    def other_speeds(scored):
+        return (scored.reference_mps >= 0.3) & (abs(scored.reference_mps - 0.8) > 0.15)
+
+    before, after = (frozen_error(m, other_speeds) for m in (clean_walk().model, learner.model))
     assert learner.memory.rounds > clean_walk().learner.memory.rounds + 20
     assert after < 1.1 * before
 

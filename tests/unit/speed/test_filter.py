@@ -37,9 +37,9 @@ def settled(bias):
 def test_a_label_is_weighed_as_filterpy_weighs_it():
     bias = BiasFilter(0.07)
     bias.observe(0.1, 0.03)
-    expected, variance = update(0.0, 0.07**2, 0.1, 0.03**2 + 0.025**2)
-    assert bias.variance == pytest.approx(variance)
-    assert settled(bias) == pytest.approx(expected, rel=0.06)
+    expected, variance = update(np.zeros(1), np.eye(1) * 0.07**2, 0.1, 0.03**2 + 0.025**2)
+    assert bias.variance == pytest.approx(variance.item())
+    assert settled(bias) == pytest.approx(expected.item(), rel=0.06)
 
 
 def test_one_outlier_hardly_moves_the_bias_but_two_do():
