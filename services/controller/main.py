@@ -13,16 +13,16 @@ from gaitloop.profile import Profile
 from gaitloop.settings import Settings
 
 
-def stored_parameters(settings: Settings, wearer_id: str) -> Parameters:
+def stored_parameters(settings: Settings, info: LegInfo) -> Parameters:
     """From the profile, so that a restart needs neither Redis nor the tuner."""
-    file = Profile(settings.profiles_dir, wearer_id).impedance_file
+    file = Profile(settings.profiles_dir, info.wearer.id).impedance_file(info.hardware)
     return Parameters.model_validate_json(file.read_bytes()) if file.exists() else Parameters()
 
 
 def fitted_to(info: LegInfo, node: Node) -> Responder:
     responder = Responder(info)
     try:
-        responder.propose(stored_parameters(node.settings, info.wearer.id))
+        responder.propose(stored_parameters(node.settings, info))
     except (OSError, ValueError) as error:
         node.refuse(f"the stored impedance of {info.wearer.id}: {error}")
     node.report("ok")

@@ -13,60 +13,67 @@ from gaitloop.profile import Profile
 from gaitloop.store.state import StateStore
 
 
+def _unusable(file: Path, why: Exception) -> InputError:
+    return InputError(f"{file} cannot be used ({why}): mend it or move it away")
+
+
 class Keeper:
     def __init__(self, profiles_dir: Path, store: StateStore) -> None:
         self.disk_problem = ""
         self._profiles_dir, self._store = profiles_dir, store
-        self._unsaved: dict[str, Parameters] = {}
+        self._unsaved: dict[Path, Parameters] = {}
 
-    def load(self, wearer_id: str) -> Parameters:
+    def load(self, wearer_id: str, hardware: str) -> Parameters:
         """Raises InputError for a file that cannot be used, which must not be written over."""
-        if wearer_id in self._unsaved:
-            return self._unsaved[wearer_id]
-        file = Profile(self._profiles_dir, wearer_id).impedance_file
+        file = self._file(wearer_id, hardware)
+        if file in self._unsaved:
+            return self._unsaved[file]
         try:
             parameters = Parameters.model_validate_json(file.read_bytes())
             check_offsets(parameters.offsets)
+            if parameters.hardware != hardware:
+                raise InputError(f"it is for the {parameters.hardware} leg")
         except (FileNotFoundError, NotADirectoryError):
-            return Parameters()
+            return Parameters(hardware=hardware)
+        except ValidationError as error:
+            raise _unusable(file, InputError.from_validation(error, "")) from None
         except (OSError, ValueError) as error:
-            invalid = isinstance(error, ValidationError)
-            why = InputError.from_validation(error, "") if invalid else error  # type: ignore[arg-type]
-            raise InputError(
-                f"{file} is damaged, or from a newer gaitloop ({why}): mend it or move it away"
-            ) from None
+            raise _unusable(file, error) from None
         return parameters
 
     def save(self, wearer_id: str, parameters: Parameters) -> None:
-        self._unsaved[wearer_id] = parameters
+        self._unsaved[self._file(wearer_id, parameters.hardware)] = parameters
         self.retry()
 
     def retry(self) -> None:
         """Write to the profiles whatever a full disk refused."""
         self.disk_problem = ""
-        for wearer_id, parameters in list(self._unsaved.items()):
-            file = Profile(self._profiles_dir, wearer_id).impedance_file
+        for file, parameters in list(self._unsaved.items()):
             try:
                 write_atomically(file, parameters.model_dump_json(indent=2).encode())
-                del self._unsaved[wearer_id]
+                del self._unsaved[file]
             except OSError as error:
                 self.disk_problem = f"cannot save {file} ({error.strerror}); it keeps trying"
 
     def reconcile(self, wearer_id: str, parameters: Parameters) -> Parameters:
         """The newer of these and Redis's, which Redis then holds if it is up."""
+        owner = f"{wearer_id}:{parameters.hardware}"
         try:
-            stored = self._stored(wearer_id)
+            stored = self._stored(owner)
             if stored and stored.version > parameters.version:
                 return stored
             if stored is None or stored.version < parameters.version:
-                self._store.put(wearer_id, parameters)
+                self._store.put(owner, parameters)
         except RedisError:
             pass  # The profile holds them, and Redis catches up when it is back.
         return parameters
 
-    def _stored(self, wearer_id: str) -> Parameters | None:
+    def _file(self, wearer_id: str, hardware: str) -> Path:
+        return Profile(self._profiles_dir, wearer_id).impedance_file(hardware)
+
+    def _stored(self, owner: str) -> Parameters | None:
         try:
-            if stored := self._store.get(wearer_id, Parameters):
+            if stored := self._store.get(owner, Parameters):
                 check_offsets(stored.offsets)
         except ValueError:
             return None

@@ -56,7 +56,7 @@ class Tuning:
         self.close()
         target = choose_target(self._settings.target, leg.wearer)
         try:
-            self._saved = self._keeper.load(leg.wearer.id)
+            self._saved = self._keeper.load(leg.wearer.id, leg.hardware)
         except InputError as error:
             self._problem = str(error)
             self._node.report("failing", self._problem)

@@ -35,8 +35,10 @@ class Profile:
         self.wearer_id = Wearer(id=wearer_id).id
         self.folder = profiles_dir / wearer_id
         self.wearer_file = self.folder / "wearer.json"
-        self.impedance_file = self.folder / "impedance.json"
         self.model_file = self.folder / "model.safetensors"
+
+    def impedance_file(self, hardware: str) -> Path:
+        return self.folder / f"impedance-{hardware}.json"
 
     def load_wearer(self) -> Wearer:
         """The stored wearer, or a new one of whom only the id is known."""

@@ -4,7 +4,7 @@ import math
 
 from gaitloop.channels import GRAVITY_MPS2, LOAD, TICK_S, Sample
 from gaitloop.control.impedance import LegImpedance, LegOffsets, Phase
-from gaitloop.control.offsets import check_offsets
+from gaitloop.control.offsets import check_offsets, knee_share
 from gaitloop.control.phases import PhaseMachine, PhaseThresholds
 from gaitloop.control.schedule import (
     FASTEST_MPS,
@@ -88,8 +88,9 @@ class LegController:
         if self.standing or not self.in_step:
             return self._schedule.standing(self._scale)
         scheduled = self._schedule.walking(phase, self.assist_speed_mps, self._scale)
+        share = knee_share(self.offsets, self.assist_speed_mps)
         return LegImpedance(
-            self.offsets.knee[phase].applied_to(scheduled.knee),
+            self.offsets.knee[phase].applied_to(scheduled.knee, share),
             self.offsets.ankle[phase].applied_to(scheduled.ankle),
         )
 

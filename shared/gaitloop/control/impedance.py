@@ -36,17 +36,17 @@ class LegImpedance:
 
 @dataclass(frozen=True, slots=True)
 class Offset:
-    """A change to one phase's scheduled impedance. Ratios, so it holds at every speed."""
+    """A change to one phase's scheduled impedance. Ratios, so it follows the schedule."""
 
     log_stiffness: float = 0.0
     log_damping: float = 0.0
     equilibrium_rad: float = 0.0
 
-    def applied_to(self, base: Impedance) -> Impedance:
+    def applied_to(self, base: Impedance, share: float = 1.0) -> Impedance:
         return Impedance(
-            base.stiffness_nm_per_rad * math.exp(self.log_stiffness),
-            base.damping_nms_per_rad * math.exp(self.log_damping),
-            base.equilibrium_rad + self.equilibrium_rad,
+            base.stiffness_nm_per_rad * math.exp(share * self.log_stiffness),
+            base.damping_nms_per_rad * math.exp(share * self.log_damping),
+            base.equilibrium_rad + share * self.equilibrium_rad,
         )
 
 
@@ -58,3 +58,5 @@ NO_OFFSETS: PhaseOffsets = (Offset(), Offset(), Offset(), Offset())
 class LegOffsets:
     knee: PhaseOffsets = NO_OFFSETS
     ankle: PhaseOffsets = NO_OFFSETS
+    knee_speed_mps: float | None = None
+    """The assist speed at which the knee was tuned; None if its offsets hold at every speed."""

@@ -34,7 +34,8 @@ class Responder:
 
     def propose(self, parameters: Parameters) -> None:
         """Raises InputError for values out of bounds; the last good ones then stay."""
-        if parameters.version > self._proposed_version:
+        ours = parameters.hardware == self._info.hardware
+        if ours and parameters.version > self._proposed_version:
             self._controller.propose(parameters.offsets)
             self._proposed_version = parameters.version
 

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from gaitloop.control.impedance import LegOffsets, PhaseOffsets
+from gaitloop.control.impedance import LegOffsets
 from gaitloop.messages.base import Message
 
 PerPhase = tuple[float, float, float, float]
@@ -10,13 +10,15 @@ Progress = Literal["idle", "tuning", "paused", "converged", "out-of-reach"]
 
 
 class Parameters(Message):
-    """The wearer's offsets from the impedance schedule. Also the profile's `impedance.json`."""
+    """The wearer's offsets from one leg's schedule. Also the profile's impedance file."""
 
+    hardware: str = "sim"
+    """Offsets from one leg's gains mean nothing on another's."""
     version: int = 0
     offsets: LegOffsets = LegOffsets()
     reason: str = ""
-    knee_before_tuning: PhaseOffsets | None = None
-    """What `revert` goes back to, also after a restart."""
+    before_tuning: LegOffsets | None = None
+    """What `revert` takes the knee back to, also after a restart."""
 
 
 class TuningState(Message):

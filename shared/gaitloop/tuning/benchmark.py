@@ -84,6 +84,7 @@ class Subject:
         )
         self.falls = 0
         self.last_cycle: KneeCycle | None = None
+        self.last_features: Array | None = None
         self._rng = rng
         self._walk = BenchmarkWalk(
             condition.walker,
@@ -102,10 +103,11 @@ class Subject:
         if walked.fell:
             self.falls += 1
             self._walk.restart()
-        if walked.fell or walked.buckled:
-            return None
-        self.last_cycle = KneeCycle(np.array(walked.knee_rad), np.array(walked.phases))
-        return self.last_cycle.features()
+        self.last_features = None
+        if not (walked.fell or walked.buckled):
+            self.last_cycle = KneeCycle(np.array(walked.knee_rad), np.array(walked.phases))
+            self.last_features = self.last_cycle.features()
+        return self.last_features
 
     def settle(self, setting: Array) -> None:
         """Begin a fresh walk on this setting."""
@@ -153,12 +155,13 @@ def benchmark_target(condition: Condition) -> Array:
 def run_trial(
     subject: Subject, tuner: Tuner, target: Array, start: Array, max_updates: int = MAX_UPDATES
 ) -> Trial:
-    """The subject, already walking on `start`, walks on until the trial converges or fails."""
-    trial = Trial(tuner, start)
-    while not trial.converged and trial.updates < max_updates:
-        features = subject.stride(trial.setting)
+    """The subject's latest stride, on `start`, is the trial's first, and counts as an update."""
+    trial, features = Trial(tuner, start), subject.last_features
+    while True:
         trial.observe(None if features is None else features - target)
-    return trial
+        if trial.converged or trial.updates >= max_updates:
+            return trial
+        features = subject.stride(trial.setting)
 
 
 def shipped_tuner(method: TuneMethod, subject: Subject, target: Array) -> Tuner:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from gaitloop.control.impedance import LegOffsets
-from gaitloop.control.offsets import check_offsets
+from gaitloop.control.offsets import check_offsets, knee_share
 from gaitloop.errors import InputError
 from gaitloop.messages.actions import EditImpedance
 from gaitloop.messages.tuning import Parameters
@@ -29,9 +29,10 @@ class Ledger:
     def can_undo(self) -> bool:
         return bool(self._earlier)
 
-    @property
-    def knee_setting(self) -> Array:
-        return to_setting(self.parameters.offsets.knee)
+    def knee_setting(self, speed_mps: float) -> Array:
+        """As the controller applies it at this assist speed."""
+        offsets = self.parameters.offsets
+        return knee_share(offsets, speed_mps) * to_setting(offsets.knee)
 
     def see_in_force(self, version: int) -> None:
         """The controller ignores any version but a higher one, even if the stores lost theirs."""
@@ -45,21 +46,25 @@ class Ledger:
         """A whole run of tuning is one step to undo."""
         offsets = self.parameters.offsets
         self._earlier.append(offsets)
-        self._change(offsets, "tuning started", knee_before_tuning=offsets.knee)
+        self._change(offsets, "tuning started", before_tuning=offsets)
 
-    def try_knee(self, setting: Array) -> None:
-        if not np.allclose(setting, self.knee_setting):
-            self.set_knee(setting, TUNING)
+    def try_knee(self, setting: Array, speed_mps: float) -> None:
+        if not np.allclose(setting, self.knee_setting(speed_mps)):
+            self.set_knee(setting, speed_mps, TUNING)
 
-    def set_knee(self, setting: Array, reason: str) -> None:
-        self._change(replace(self.parameters.offsets, knee=to_offsets(setting)), reason)
+    def set_knee(self, setting: Array, speed_mps: float, reason: str) -> None:
+        offsets = self.parameters.offsets
+        if not np.allclose(setting, self.knee_setting(speed_mps)):
+            tuned_at_mps = speed_mps if setting.any() else None
+            offsets = replace(offsets, knee=to_offsets(setting), knee_speed_mps=tuned_at_mps)
+        self._change(offsets, reason)
 
     def revert(self) -> None:
-        offsets, knee = self.parameters.offsets, self.parameters.knee_before_tuning
-        if knee is None:
+        offsets, before = self.parameters.offsets, self.parameters.before_tuning
+        if before is None:
             raise InputError("there is no tuning to revert")
+        self._change(replace(before, ankle=offsets.ankle), "tuning reverted")
         self._earlier.append(offsets)
-        self._change(replace(offsets, knee=knee), "tuning reverted")
 
     def edited(self, action: EditImpedance) -> LegOffsets:
         """What the edit would give; raises InputError if that is out of bounds."""

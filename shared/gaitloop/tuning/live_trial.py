@@ -7,7 +7,7 @@ from gaitloop.control.schedule import NOMINAL_HEIGHT_M, NOMINAL_MASS_KG
 from gaitloop.messages.leg import LegInfo
 from gaitloop.tuning import shipped
 from gaitloop.tuning.belief import Situation
-from gaitloop.tuning.bounds import SAFETY, TOLERANCE, WINDOW_UPDATES, is_safe
+from gaitloop.tuning.bounds import SAFETY, TOLERANCE, UPDATES_IN_TOLERANCE, WINDOW_UPDATES, is_safe
 from gaitloop.tuning.features import PEAK, Array, KneeCycle, describe_error
 from gaitloop.tuning.predictive import LONGEST_STEP, PredictiveTuner
 from gaitloop.tuning.trial import Trial
@@ -34,13 +34,13 @@ class LiveTrial:
         )
         self.trial = Trial(self._tuner, start)
         self.target = target
-        self._speed_mps = speed_mps
+        self.speed_mps = speed_mps
         self._breach = ""
         self._walked_version: int | None = None
         self._walked_setting = start
 
     def suits(self, speed_mps: float) -> bool:
-        return abs(speed_mps - self._speed_mps) <= SAME_SPEED_MPS
+        return abs(speed_mps - self.speed_mps) <= SAME_SPEED_MPS
 
     def take(self, stride: LiveStride, on_latest_setting: bool) -> None:
         """Only a steady stride teaches, but any can be unsafe."""
@@ -73,7 +73,7 @@ class LiveTrial:
             self._retreat(describe_error(errors, SAFETY))
 
     def why_out_of_reach(self) -> str | None:
-        beyond = self.target - shipped.speed_targets().at(self._speed_mps)
+        beyond = self.target - shipped.speed_targets().at(self.speed_mps)
         if not is_safe(beyond):
             return f"in the target itself, {describe_error(beyond, SAFETY, 'the normative')}"
         if self.trial.violations >= MOST_VIOLATIONS:
@@ -81,8 +81,10 @@ class LiveTrial:
         if self.trial.updates < MOST_UPDATES:
             return None
         recent = np.array(self.trial.history[-WINDOW_UPDATES:])
-        typical = np.median(np.abs(recent), axis=0) * np.sign(recent.mean(axis=0))
-        return f"after {MOST_UPDATES} updates {describe_error(typical, TOLERANCE)}"
+        # Three updates in ten out of tolerance are enough to fail, so this size is what failed.
+        often = np.sort(np.abs(recent), axis=0)[UPDATES_IN_TOLERANCE - 1]
+        often *= np.sign(recent.mean(axis=0))
+        return f"after {MOST_UPDATES} updates {describe_error(often, TOLERANCE)}"
 
     @property
     def _on_start(self) -> bool:

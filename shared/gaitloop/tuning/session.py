@@ -119,7 +119,7 @@ class TuningSession:
             return "Already tuning."
         if do == "resume" and self._progress != "paused":
             raise InputError("tuning is not paused: start it instead")
-        if do == "start" or self.ledger.parameters.knee_before_tuning is None:
+        if do == "start" or self.ledger.parameters.before_tuning is None:
             self.ledger.begin_tuning()
             self._updates = 0
         return self._let_go("tuning", "Waiting for steady strides.")
@@ -131,7 +131,13 @@ class TuningSession:
         else:
             self._let_go("idle", "The impedance was edited by hand.")
         self.ledger.edit(action)
-        return f"The {action.joint}'s impedance changes at the next swing."
+        tuned_at_mps = self.ledger.parameters.offsets.knee_speed_mps
+        fades = (
+            f", in full near {tuned_at_mps:.1f} m/s"
+            if action.joint == "knee" and tuned_at_mps
+            else ""
+        )
+        return f"The {action.joint}'s impedance changes at the next swing{fades}."
 
     def _why_untunable(self) -> str | None:
         if not set(CONTROL_CHANNELS) <= set(self.leg.channels):
@@ -159,7 +165,8 @@ class TuningSession:
         in_force = stride.version == self.ledger.parameters.version
         if in_force and steady and self._target.known and not self._live:
             target = self._target.at(self._speed_mps)
-            self._live = LiveTrial(self.leg, self._speed_mps, target, self.ledger.knee_setting)
+            start = self.ledger.knee_setting(self._speed_mps)
+            self._live = LiveTrial(self.leg, self._speed_mps, target, start)
         if live := self._live:
             self._updates -= live.trial.updates
             live.take(stride, in_force)
@@ -180,19 +187,22 @@ class TuningSession:
             self._follow(self._live)
 
     def _follow(self, live: LiveTrial) -> None:
-        if live.trial.converged:
-            self.ledger.set_knee(live.trial.setting, f"tuned at {self._speed_mps:.1f} m/s")
-            self._let_go("converged", f"In tolerance at {self._speed_mps:.1f} m/s.")
+        trial, speed_mps = live.trial, live.speed_mps
+        if trial.converged:
+            self.ledger.set_knee(trial.setting, speed_mps, "tuned")
+            self._let_go("converged", f"Tuned at {speed_mps:.1f} m/s; it fades at other speeds.")
         elif why := live.why_out_of_reach():
-            self.ledger.set_knee(live.trial.best_safe_setting(), "best safe setting")
+            self.ledger.set_knee(trial.best_safe_setting(), speed_mps, "best safe setting")
             self._let_go("out-of-reach", f"Stopped on the best safe setting: {why}.")
         else:
-            self.ledger.try_knee(live.trial.setting)
+            self.ledger.try_knee(trial.setting, speed_mps)
 
     def _halt(self, progress: Progress, detail: str) -> str:
         """Nobody will watch the next stride, so it must not be on an untried setting."""
-        if self._live:
-            self.ledger.set_knee(self._live.trial.last_safe_setting(), "last safe setting")
+        if live := self._live:
+            self.ledger.set_knee(
+                live.trial.last_safe_setting(), live.speed_mps, "last safe setting"
+            )
         return self._let_go(progress, detail)
 
     def _let_go(self, progress: Progress, detail: str) -> str:
