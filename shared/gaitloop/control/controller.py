@@ -5,7 +5,7 @@ import math
 from gaitloop.channels import GRAVITY_MPS2, LOAD, TICK_S, Sample
 from gaitloop.control.impedance import LegImpedance, LegOffsets, Phase
 from gaitloop.control.offsets import check_offsets, knee_share
-from gaitloop.control.phases import PhaseMachine, PhaseThresholds
+from gaitloop.control.phases import PhaseMachine, PhaseSettings
 from gaitloop.control.schedule import (
     FASTEST_MPS,
     NOMINAL_MASS_KG,
@@ -36,13 +36,13 @@ def assist_goal_mps(speed_mps: float | None, speed_sd_mps: float) -> float:
 
 class LegController:
     def __init__(
-        self, hardware: str, wearer: Wearer, thresholds: PhaseThresholds | None = None
+        self, hardware: str, wearer: Wearer, thresholds: PhaseSettings | None = None
     ) -> None:
         self.assist_speed_mps = NOMINAL_SPEED_MPS
         self.offsets = LegOffsets()
         """Those in force; a proposal waits in `pending` for its moment."""
         self.pending: LegOffsets | None = None
-        self._machine = PhaseMachine(thresholds or PhaseThresholds())
+        self._machine = PhaseMachine(thresholds or PhaseSettings())
         self._schedule = SCHEDULES[hardware]
         self._scale = body_scale(wearer.mass_kg, wearer.height_m)
         self._weight_n = body_weight_n(wearer)

@@ -5,12 +5,14 @@ import math
 from gaitloop.channels import LOAD, Sample
 from gaitloop.control.controller import body_weight_n
 from gaitloop.control.impedance import LegImpedance, Phase
-from gaitloop.control.phases import PhaseMachine, PhaseThresholds
+from gaitloop.control.phases import PhaseMachine, PhaseSettings
 from gaitloop.control.schedule import NOMINAL_SPEED_MPS, SCHEDULES, body_scale, scheduled_impedance
 from gaitloop.profile import Wearer
 
 RIDDEN_OUT_TICKS = 2
 BLIND_SWING_TICKS = 60
+MOST_PULL = -0.25
+"""In body weights: no swinging foot pulls harder, so a lower load has the wrong sign."""
 WEIGHT_ON_LEG = 0.4
 """In body weights: above the load at which a swing may begin."""
 GIVING_WAY_RAD = math.radians(40)
@@ -22,7 +24,7 @@ class Fallback:
     """Step it on every tick, in use or not, so that it knows the gait when it is needed."""
 
     def __init__(
-        self, hardware: str, wearer: Wearer, thresholds: PhaseThresholds | None = None
+        self, hardware: str, wearer: Wearer, thresholds: PhaseSettings | None = None
     ) -> None:
         self.support = SCHEDULES[hardware].standing(body_scale(wearer.mass_kg, wearer.height_m))
         """Resists flexion, with the ankle near neutral. The answer to any doubt."""
@@ -33,14 +35,14 @@ class Fallback:
             gait[Phase.STANCE_EXTENSION].knee, gait[Phase.STANCE_FLEXION].ankle
         )
         self._by_phase = gait
-        self._machine = PhaseMachine(thresholds or PhaseThresholds())
+        self._machine = PhaseMachine(thresholds or PhaseSettings())
         self._weight_n = body_weight_n(wearer)
         self._ticks_without_load = 0
 
     def step(self, sample: Sample) -> LegImpedance:
         """Leave a channel that is known to be faulty out of `sample`."""
         machine, load = self._machine, sample.get(LOAD, math.nan) / self._weight_n
-        if math.isfinite(load):
+        if MOST_PULL < load < math.inf:
             self._ticks_without_load = 0
             # Without an encoder the knee counts as past its peak, so a swing soon extends.
             knee_rad = sample.get("knee_angle_rad", math.pi / 2)

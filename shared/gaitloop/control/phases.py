@@ -15,39 +15,39 @@ STILL_S = 0.4
 REBOUND_RAD = math.radians(3)
 
 
-class PhaseThresholds(BaseSettings):
+class PhaseSettings(BaseSettings):
     """Loads are in body weights. Lower them for a wearer who leans on the handrails."""
 
     model_config = SettingsConfigDict(
         env_prefix="GAITLOOP_PHASE_", env_ignore_empty=True, frozen=True, allow_inf_nan=False
     )
 
-    contact_load: float = Field(0.15, gt=0, le=0.4)
-    bearing_load: float = Field(0.3, gt=0, le=0.6)
-    full_load: float = Field(0.8, gt=0, le=1.2)
-    full_load_s: float = Field(0.1, ge=0, le=0.5)
+    contact_load: float = Field(default=0.15, gt=0, le=0.4)
+    bearing_load: float = Field(default=0.3, gt=0, le=0.6)
+    full_load: float = Field(default=0.8, gt=0, le=1.2)
+    full_load_s: float = Field(default=0.1, ge=0, le=0.5)
     """How long a stance must bear `full_load`: a heel's impact alone does not count."""
-    lift_load: float = Field(0.1, gt=0, le=0.3)
-    clear_load: float = Field(0.05, gt=0, le=0.3)
-    swing_peak_rad: float = Field(math.radians(20), gt=0, le=1)
-    trip_rad: float = Field(math.radians(24), gt=0, le=1)
+    lift_load: float = Field(default=0.1, gt=0, le=0.3)
+    clear_load: float = Field(default=0.05, gt=0, le=0.3)
+    swing_peak_rad: float = Field(default=math.radians(20), gt=0, le=1)
+    trip_rad: float = Field(default=math.radians(24), gt=0, le=1)
     """An extending knee that bends again past this has met the ground."""
-    longest_swing_flexion_s: float = Field(0.7, gt=0, le=2)
-    longest_swing_extension_s: float = Field(1.2, gt=0)
-    light_stance_s: float = Field(1.0, gt=0)
+    longest_swing_flexion_s: float = Field(default=0.7, gt=0, le=2)
+    longest_swing_extension_s: float = Field(default=1.2, gt=0)
+    light_stance_s: float = Field(default=1.0, gt=0)
     """A stance that never reached `full_load` may end only after this long."""
-    standing_s: float = Field(3.0, gt=0)
+    standing_s: float = Field(default=3.0, gt=0)
     """A stance that lasts this long is standing."""
 
 
-DEFAULT_THRESHOLDS = PhaseThresholds.model_construct()
+DEFAULT_THRESHOLDS = PhaseSettings.model_construct()
 
 
 class PhaseMachine:
     """Stepped once a tick. Without a starting phase it joins the gait wherever that is."""
 
     def __init__(
-        self, thresholds: PhaseThresholds = DEFAULT_THRESHOLDS, phase: Phase | None = None
+        self, thresholds: PhaseSettings = DEFAULT_THRESHOLDS, phase: Phase | None = None
     ) -> None:
         self.thresholds = thresholds
         self.phase = STANCE_FLEXION if phase is None else phase

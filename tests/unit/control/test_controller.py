@@ -89,7 +89,7 @@ def test_a_proposal_applies_at_once_when_standing(controller):
 
 @pytest.mark.parametrize("bad", [Offset(1.01), Offset(0, math.nan), Offset(0, 0, -math.inf)])
 def test_a_proposal_out_of_bounds_is_refused_whole(controller, bad):
-    with pytest.raises(InputError, match="knee's .* in swing extension is out of range"):
+    with pytest.raises(InputError, match=r"knee's .* in swing extension is out of range"):
         controller.propose(LegOffsets(knee=(*STIFFER.knee[:3], bad)))
     assert controller.pending is None
 

@@ -35,6 +35,11 @@ def test_it_rides_out_a_missing_load_and_supports_if_that_lasts():
     assert knees == [swinging.knee, swinging.knee, fallback.support.knee]
 
 
+def test_a_load_of_the_wrong_sign_is_not_taken_for_an_unloaded_leg():
+    fallback, _ = swinging_fallback()
+    assert [fallback.step(sample(-0.8)) for _ in range(3)][-1] == fallback.support
+
+
 def test_a_swing_that_loses_the_load_is_finished_before_the_knee_locks():
     fallback, _ = swinging_fallback()
     bent = {"knee_angle_rad": 0.9, "knee_velocity_radps": -1.0}

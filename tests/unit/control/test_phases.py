@@ -1,7 +1,7 @@
 import pytest
 
 from gaitloop.control.impedance import Phase
-from gaitloop.control.phases import PhaseMachine, PhaseThresholds
+from gaitloop.control.phases import PhaseMachine, PhaseSettings
 
 STF, STE, SWF, SWE = Phase
 
@@ -32,7 +32,7 @@ def test_weight_on_the_leg_ends_swing_flexion():
 
 def test_a_wearer_on_the_handrails_swings_once_the_threshold_is_lowered(monkeypatch):
     monkeypatch.setenv("GAITLOOP_PHASE_FULL_LOAD", "0.5")
-    machines = PhaseMachine(phase=STF), PhaseMachine(PhaseThresholds(), STF)
+    machines = PhaseMachine(phase=STF), PhaseMachine(PhaseSettings(), STF)
     for machine in machines:
         hold(machine, 50, load=0.6, knee_radps=-0.5)
     assert [hold(machine, 2, load=0.1) for machine in machines] == [STE, SWF]

@@ -14,6 +14,8 @@ class Walker:
         self.controller = LegController("sim", self.leg.wearer)
         self.fallback, self.limiter = Fallback("sim", self.leg.wearer), Limiter("sim")
         self.speed_mps = speed_mps
+        while not self.controller.in_step:
+            self.tick()
         self.leg.drive_belt(speed_mps)
         self.leg.set_armed(True)
 

@@ -13,7 +13,7 @@ import pytest
 COUNTS_PER_RAD = 16384 / (2 * math.pi) * 41.5
 # The SDK's documentation: gains of 1000 are 397 N m/rad and 3.18 N m s/rad at the output.
 NM_PER_GAIN = 0.397
-NO_CONTROLLER, IMPEDANCE_CONTROLLER = 4, 3
+IMPEDANCE_CONTROLLER = 3
 NEWTONS_PER_COUNT = 2.0
 
 
@@ -23,7 +23,7 @@ class Actpack:
     def __init__(self, angle_deg, stops_deg, wiring):
         self.angle_rad, self.stops_rad = math.radians(angle_deg), np.radians(stops_deg)
         self.wiring, self.velocity_radps, self.case_c = wiring, 0.0, 30
-        self.stiffness, self.target_rad = 0.0, None
+        self.stiffness, self.target_rad, self.current_ma = 0.0, None, 0
         self.held = self.closed = self.failing_reads = self.failing_writes = False
         self.controllers, self.springs, self.gain_threads = set(), [], []
 
@@ -40,6 +40,7 @@ class Actpack:
         state = state._obj
         state.mot_ang, state.temperature = self.counts(self.angle_rad), self.case_c
         state.mot_vel = round(self.wiring * math.degrees(self.velocity_radps) * 41.5)
+        state.mot_cur = self.current_ma
         return int(self.failing_reads)
 
     def fxSetGains(self, _id, kp, ki, kd, k, b, ff):
@@ -96,9 +97,13 @@ class Bench:
             assert time.monotonic() < give_up_s
             time.sleep(0.0001)
 
-    def home(self, leg):
-        self.tick(leg)
+    def start_homing(self, leg):
+        for _ in range(100):
+            self.tick(leg)
         leg.home()
+
+    def home(self, leg):
+        self.start_homing(leg)
         while leg.why_not_ready() == "the leg is homing":
             self.tick(leg)
         for _ in range(20):

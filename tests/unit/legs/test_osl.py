@@ -86,12 +86,34 @@ def test_homing_is_refused_without_a_mass_and_under_load(bench, leg):
     bench.tick(leg)
     with pytest.raises(InputError, match="bears 300 N"):
         leg.home()
+    bench.load_n = 0
+    bench.tick(leg)
+    with pytest.raises(InputError, match="for a second"):
+        leg.home()
+
+
+def test_a_second_homing_that_is_given_up_goes_back_to_the_first(bench, leg):
+    bench.home(leg)
+    bench.start_homing(leg)
+    bench.load_n = 400
+    bench.tick(leg)
+    leg.apply(STANCE)
+    bench.settle(leg)
+    assert bench.knee.target_rad == pytest.approx(math.radians(5), abs=1e-3)
+
+
+def test_a_restart_under_load_keeps_the_torque_that_holds_the_knee(bench, tmp_path):
+    bench.knee.current_ma = -6380  # 30 N m of extension, at 0.1133 N m/A through 41.5:1.
+    with wired(bench, tmp_path):
+        OpenSourceLeg(WEARER).close()
+    torque_nm = bench.knee.stiffness * (bench.knee.target_rad - bench.knee.angle_rad)
+    assert torque_nm == pytest.approx(-30, abs=0.3)
 
 
 @pytest.mark.parametrize("why", ["weight", "stopped"])
 def test_homing_gives_way_to_weight_or_a_stop(bench, leg, why):
     steward = Steward(leg, "osl", None)
-    steward.home()
+    bench.start_homing(leg)
     for _ in range(30):
         bench.tick(leg)
     if why == "weight":

@@ -62,6 +62,11 @@ class Joint:
         angle_rad = self._actuator.output_position - self._start_rad
         return self._sign * angle_rad, self._sign * self._actuator.output_velocity
 
+    @property
+    def torque_nm(self) -> float:
+        """The motor's, at the last reading."""
+        return float(self._sign * self._actuator.output_torque)
+
     def temperatures_c(self) -> dict[str, float]:
         return {
             f"{self.name}_winding": self._actuator.winding_temperature,

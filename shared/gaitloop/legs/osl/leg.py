@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from gaitloop.channels import ENCODERS, GRAVITY_MPS2, LOAD_CELL, RATE_HZ, imu_channels
 from gaitloop.control.impedance import LegImpedance
-from gaitloop.control.schedule import SCHEDULES
+from gaitloop.control.schedule import SCHEDULES, clamp
 from gaitloop.errors import InputError
 from gaitloop.legs.base import Leg, LegError, Reading
 from gaitloop.legs.osl.homing import TIME_OUT_TICKS, Homing
@@ -26,7 +26,8 @@ if TYPE_CHECKING:
 
 HOMING_LOAD = 0.15
 """In body weights: with more on it, the leg is not hanging free."""
-ZEROING_TICKS = RATE_HZ
+ZEROING_TICKS = HANGING_TICKS = RATE_HZ
+MOST_STRETCH_RAD = math.radians(25)
 STANDING = SCHEDULES["osl"].standing(1.0)
 NO_MASS = "the wearer's mass is not known: enter it in their profile"
 NOT_HOMED = "the leg is not homed: let it hang free, and home it"
@@ -59,6 +60,8 @@ class OpenSourceLeg(Leg):
 
         self._raw_rad = [0.0, 0.0]
         self._zeros_rad = [0.0, 0.0]
+        self._ever_homed = False
+        self._hanging_ticks = 0
         self._load_n = math.nan
         self._unhomed: str | None = NOT_HOMED
         self._homings: list[Homing] = []
@@ -81,7 +84,10 @@ class OpenSourceLeg(Leg):
                 self._joints.append(Joint(name, port, sign, settings.firmware))
             devices.callback(_let_go, self._joints[-1])
             # At once: a process that died may have left the knee swinging under its wearer.
-            _hold(self._joints[-1], 0.0)
+            # With the torque that it gives now, or a loaded joint would sag at every restart.
+            joint = self._joints[-1]
+            stretch_rad = joint.torque_nm / getattr(STANDING, name).stiffness_nm_per_rad
+            _hold(joint, clamp(stretch_rad, -MOST_STRETCH_RAD, MOST_STRETCH_RAD))
         with _opening(f"the load cell on I2C bus {settings.i2c_bus}"):
             self._load_cell = LoadCell(settings)
         devices.callback(_let_go, self._load_cell)
@@ -102,6 +108,8 @@ class OpenSourceLeg(Leg):
             raise
         loads = self._load_cell.read()
         self._load_n = float(loads[2])
+        hanging = not (math.isnan(self._load_n) or self._is_loaded())
+        self._hanging_ticks = self._hanging_ticks + 1 if hanging else 0
         if self._homings:
             self._step_homing(loads)
         imus = (value for imu in self._imus.values() for value in imu.read())
@@ -117,9 +125,7 @@ class OpenSourceLeg(Leg):
 
     def apply(self, impedance: LegImpedance) -> None:
         if not self._unhomed:
-            laws = (impedance.knee, impedance.ankle)
-            for joint, law, zero_rad in zip(self._joints, laws, self._zeros_rad, strict=True):
-                joint.command(replace(law, equilibrium_rad=law.equilibrium_rad + zero_rad))
+            self._command(impedance)
         for joint in self._joints:
             joint.check_writes()
 
@@ -139,6 +145,8 @@ class OpenSourceLeg(Leg):
                 f"the leg bears {self._load_n:.0f} N: let it hang free, or if it already does, "
                 f"restart with {PREFIX}LOAD_ZERO_N={zero_n:.0f}"
             )
+        if self._hanging_ticks < HANGING_TICKS:  # Or it could be in mid-swing.
+            raise InputError("let the leg hang free for a second, then home it")
         ankle_stop_rad = math.radians(self._settings.ankle_stop_deg)
         self._homings = [
             Homing(self._raw_rad[0], 0.0, STANDING.knee.equilibrium_rad),
@@ -154,12 +162,17 @@ class OpenSourceLeg(Leg):
         self.interrupt()
         self._devices.close()
 
+    def _command(self, impedance: LegImpedance) -> None:
+        laws = (impedance.knee, impedance.ankle)
+        for joint, law, zero_rad in zip(self._joints, laws, self._zeros_rad, strict=True):
+            joint.command(replace(law, equilibrium_rad=law.equilibrium_rad + zero_rad))
+
     def _is_loaded(self) -> bool:
         return abs(self._load_n) > HOMING_LOAD * GRAVITY_MPS2 * (self.wearer.mass_kg or 0)
 
     def _step_homing(self, loads: NDArray[np.float64]) -> None:
         self._homing_ticks += 1
-        if math.isnan(self._load_n) or self._is_loaded():
+        if not self._hanging_ticks:
             self._give_up_homing("the load cell read weight on the leg, or nothing at all")
             return
         if self._homing_ticks > TIME_OUT_TICKS:
@@ -172,11 +185,16 @@ class OpenSourceLeg(Leg):
         if len(self._unloaded) == ZEROING_TICKS:
             self._load_cell.zero += np.median(self._unloaded, axis=0)
             self._zeros_rad = [homing.zero_rad or 0.0 for homing in self._homings]
-            self._homings, self._unhomed = [], None
-            self.apply(STANDING)
+            self._homings, self._unhomed, self._ever_homed = [], None, True
+            self._command(STANDING)
 
     def _give_up_homing(self, why: str) -> None:
-        self._homings, self._unhomed = [], f"homing stopped, as {why}: home the leg again"
+        self._homings = []
+        if self._ever_homed:  # The earlier zeros still hold, and the fallback needs them.
+            self._unhomed = None
+            self._command(STANDING)
+            return
+        self._unhomed = f"homing stopped, as {why}: home the leg again"
         for joint, raw_rad in zip(self._joints, self._raw_rad, strict=True):
             _hold(joint, raw_rad)
 

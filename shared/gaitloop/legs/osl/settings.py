@@ -30,10 +30,10 @@ class OslSettings(BaseSettings):
     load_sign: int = -1
     load_zero_n: float = 0.0
     """What the load reads with nothing on the leg, before homing has zeroed it."""
-    ankle_stop_deg: float = Field(-30.0, ge=-45, le=-10)
+    ankle_stop_deg: float = Field(default=-30.0, ge=-45, le=-10)
     """The angle at the plantarflexion stop."""
     firmware: str = "7.2.0"
-    i2c_bus: int = Field(1, ge=0)
+    i2c_bus: int = Field(default=1, ge=0)
 
     @field_validator("knee_sign", "ankle_sign", "load_sign")
     @classmethod

@@ -15,7 +15,7 @@ from gaitloop.legs.simulated.body import cohort_body
 from gaitloop.legs.simulated.gait import SERVOS, Gait
 from gaitloop.legs.simulated.plant import BUCKLE_LOAD, BUCKLE_RAD, FALL_DROP_M, MujocoPlant
 from gaitloop.legs.simulated.sensors import SIMULATED_CHANNELS, Sensors
-from gaitloop.profile import Wearer
+from gaitloop.profile import GUEST, Wearer
 
 REACTION_TICKS = 10
 """The wearer and the belt are planned this far ahead."""
@@ -48,7 +48,8 @@ class SimulatedLeg(Leg):
         self.fit(wearer)
 
     def fit(self, wearer: Wearer) -> None:
-        identity = int.from_bytes(hashlib.sha256(wearer.id.encode()).digest()[:8])
+        name = GUEST if wearer.is_guest else wearer.id
+        identity = int.from_bytes(hashlib.sha256(name.encode()).digest()[:8])
         person = np.random.default_rng(identity)
         body = cohort_body(person)
         height_m = wearer.height_m or round(body.height_m, 2)
