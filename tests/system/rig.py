@@ -33,6 +33,13 @@ class Rig:
     def frames(self):
         return self.heard[SensorFrame]
 
+    def listen_only_to(self, *models):
+        """From the broker; for long runs, and so that listening costs the machine little."""
+        self.node.hang_up(endpoints.FRAMES)
+        for model in TOPICS.keys() - {SensorFrame, LegInfo}:
+            self.node.unsubscribe(model)
+        self.node.subscribe(*models)
+
     def until(self, model, condition=lambda _: True):
         """The next message of this type that meets the condition."""
         give_up_s = time.monotonic() + HANG_S
