@@ -1,9 +1,16 @@
 """Fine-tuning exactly as the paper words it: window by window, in shuffled batches of 32."""
 
+import time
+
 import numpy as np
 import torch
 
+from gaitloop.learning.adapt import strides_for, walk
+from gaitloop.learning.finetune import train
 from gaitloop.learning.jobs import Result
+from gaitloop.learning.learner import Learner
+from gaitloop.learning.memory import Controls
+from gaitloop.learning.scoring import score
 from gaitloop.speed.network import SpeedNetwork
 
 
@@ -26,3 +33,20 @@ def train_literally(job):
             torch.nn.functional.mse_loss(estimates, speeds[batch]).backward()
             adam.step()
     return Result(weights={name: each.numpy() for name, each in network.state_dict().items()})
+
+
+def conventional(recording, model, trainer, seed=0):
+    """A walk's running error with this trainer, and the seconds that it took for each round."""
+    learner, times = Learner.begin(model, Controls(method="conventional"), seed=seed), []
+
+    def timed(job):
+        if job is not learner.round.jobs[0]:  # FWT's reference, which moves no estimate
+            return train(job)
+        start = time.perf_counter()
+        result = trainer(job)
+        times.append(time.perf_counter() - start)
+        return result
+
+    adapted = walk(recording, learner, strides_for(recording, learner, "reference"), train=timed)
+    scored = score(adapted.time_s, adapted.speed_mps, recording.time_s, recording.speed_ref_mps)
+    return scored.error_mps(), times

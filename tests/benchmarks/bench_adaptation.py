@@ -1,0 +1,65 @@
+"""Adaptation as users meet it: `gaitloop adapt`, and a new model's way to the controller."""
+
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from statistics import median
+
+from gaitloop.messages.learning import RoundReport, StrideLabel
+from gaitloop.messages.leg import SpeedEstimate
+from gaitloop.recordings.write import write_parquet
+from gaitloop.speed.model import SHIPPED_MODEL
+from tests.benchmarks.harness import Row
+from tests.benchmarks.learning_inputs import paper_model, walk_of
+from tests.system.rig import FAST_PATH, running
+
+LIVE_TICKS = 2000
+
+
+def measure():
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        paper_model().save(folder / "paper.safetensors")
+        yield adapt_command(folder, "default", SHIPPED_MODEL)
+        yield adapt_command(folder, "conventional", folder / "paper.safetensors")
+        yield live_round(folder)
+
+
+def adapt_command(folder, method, model):
+    recording = walk_of(0, hold_s=15)
+    write_parquet(recording, folder / "walk.parquet")
+    flags = ["--model", model, "--method", method, "--out", folder / method]
+    start = time.perf_counter()
+    command = [sys.executable, "-m", "gaitloop", "adapt", folder / "walk.parquet", *flags]
+    subprocess.run(command, check=True, capture_output=True)
+    took_s, walk_s = time.perf_counter() - start, recording.time_s[-1] - recording.time_s[0]
+    return Row(
+        f"`gaitloop adapt --method {method}`, start to exit",
+        f"{took_s:.1f} s",
+        f"the walk: {walk_s:.0f} s",
+        "10 times faster",
+        walk_s >= 10 * took_s,
+    )
+
+
+def live_round(folder):
+    services = (*FAST_PATH, "backward-estimator", "cl-trainer")
+    settings = {"model": folder / "paper.safetensors", "method": "sp", "lockstep": False, "pace": 1}
+    with running(folder, services, {"GAITLOOP_SIM_PROFILE": "1.3:60"}, **settings) as rig:
+        rig.walk(LIVE_TICKS)
+    delays = []
+    for report in (report for report in rig.heard[RoundReport] if report.accepted):
+        third = [each for each in rig.heard[StrideLabel] if each.leg_time_s < report.leg_time_s][-1]
+        used = (e for e in rig.heard[SpeedEstimate] if e.model_version >= report.model_version)
+        if first := next(used, None):
+            delays.append(first.time_s - third.end_s)
+    stride_s = median(label.end_s - label.start_s for label in rig.heard[StrideLabel])
+    return Row(
+        f"live `sp`: third stride's end to its model in use, longest of {len(delays)}",
+        f"{max(delays):.2f} s",
+        f"a stride: {stride_s:.2f} s",
+        "less",
+        max(delays) < stride_s,
+    )
