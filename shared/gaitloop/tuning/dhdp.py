@@ -14,10 +14,10 @@ from gaitloop.tuning.features import Array
 from gaitloop.tuning.tuner import Tuner
 
 HIDDEN_UNITS = 6
-STATE_SCALE = 8.0
+STATE_SCALE = 4.0
 ACTION_SCALE = 0.15
-ACTION_PENALTY = 0.08
-DISCOUNT = 0.5
+ACTION_PENALTY = 0.4
+DISCOUNT = 0.8
 CRITIC_RATE = 0.01
 ACTOR_RATE = 0.001
 REPLAY_EPOCHS = 20

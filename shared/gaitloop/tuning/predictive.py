@@ -20,6 +20,7 @@ WORTHWHILE_GAIN = 0.02
 """A step that promises less than this is not worth disturbing the wearer for."""
 SAFETY_SDS = 2.5
 LIKELY_UPSET = 0.1
+REACH_AFTER_RESET = 0.7
 NOISY_RATIO = 1.6
 MOST_STRIDES_PER_UPDATE = 12
 SEARCH_ITERATIONS = 30
@@ -39,6 +40,7 @@ class PredictiveTuner(Tuner):
         self._weights = model.cost_weights.ravel() / model.cost_weights.mean()
         self._longest_step = longest_step
         self._upset_cost = UPSET_COST
+        self._reach = SETTING_LIMIT.ravel()
         self._previous: Array | None = None
 
     def observe(self, setting: Array, errors: Array) -> None:
@@ -48,7 +50,8 @@ class PredictiveTuner(Tuner):
         self._previous = present
 
     def note_reset(self) -> None:
-        """It misjudged this wearer, so it goes on more warily."""
+        """It misjudged this wearer, so it goes on more warily, and nearer the schedule."""
+        self._reach = self._reach * REACH_AFTER_RESET
         self._upset_cost += 3 * UPSET_COST
         self._longest_step = min(self._longest_step, LONGEST_STEP / 2)
 
@@ -57,7 +60,8 @@ class PredictiveTuner(Tuner):
         wanted = math.ceil(ratio**2) if ratio > NOISY_RATIO else 1
         self.strides_per_update = min(wanted, MOST_STRIDES_PER_UPDATE)
 
-        present, limit = setting.ravel(), SETTING_LIMIT.ravel()
+        present = setting.ravel()
+        limit = np.maximum(self._reach, np.abs(present))
         self._belief.focus(present, present)
         staying = self._costs(present[None], present)[0]
         if staying - PULL_TO_SCHEDULE * present @ present < WORTHWHILE_GAIN:
