@@ -4,50 +4,53 @@ name: gaitloop
 x-on-the-leg: &on-the-leg
   extends: { file: deploy/service.yaml, service: any }
   image: gaitloop-edge:${GAITLOOP_TAG:-local}
-  network_mode: none
   volumes: ["run:/run/gaitloop", "cache:/cache", "data:/data"]
   cpu_shares: 256
   # Compose ends services in the reverse order: the sensor first, the broker and Redis last.
   depends_on: [recorder]
 
+x-without-network: &without-network
+  <<: *on-the-leg
+  network_mode: none
+
 services:
   sensor:
-    <<: *on-the-leg
+    <<: *without-network
     image: gaitloop-tools:${GAITLOOP_TAG:-local}
     environment: { SERVICE: sensor }
     cpu_shares: 1024
     depends_on: [controller, predictor, backward-estimator, irl-tuner]
 
   controller:
-    <<: *on-the-leg
+    <<: *without-network
     environment: { SERVICE: controller }
     cpu_shares: 1024
     volumes: ["run:/run/gaitloop", "cache:/cache", "data:/data:ro"]
 
   predictor:
-    <<: *on-the-leg
+    <<: *without-network
     environment: { SERVICE: predictor }
     cpu_shares: 512
     volumes: ["run:/run/gaitloop", "cache:/cache", "data:/data:ro"]
 
   backward-estimator:
-    <<: *on-the-leg
+    <<: *without-network
     environment: { SERVICE: backward-estimator }
 
   irl-tuner:
-    <<: *on-the-leg
+    <<: *without-network
     image: gaitloop-tools:${GAITLOOP_TAG:-local}
     environment: { SERVICE: irl-tuner }
 
   cl-trainer:
-    <<: *on-the-leg
+    <<: *without-network
     image: gaitloop-trainer:${GAITLOOP_TAG:-local}
     build: { context: ., dockerfile: deploy/Dockerfile, args: { IMAGE: trainer, TORCH_INDEX } }
     environment: { SERVICE: cl-trainer }
     volumes: ["run:/run/gaitloop", "cache:/cache"]
 
   recorder:
-    <<: *on-the-leg
+    <<: *without-network
     environment: { SERVICE: recorder }
     depends_on: [broker, redis]
 
@@ -60,19 +63,18 @@ services:
       GAITLOOP_CONSOLE_TOKEN_FILE: /cache/console.token
       GAITLOOP_CONSOLE_HOST: 0.0.0.0
       GAITLOOP_CONSOLE_PUBLISHED_ON_LOOPBACK: "true"
-    network_mode: ""
     ports: ["127.0.0.1:${GAITLOOP_CONSOLE_PORT:-8750}:${GAITLOOP_CONSOLE_PORT:-8750}"]
     cpu_shares: 512
 
   broker:
-    <<: *on-the-leg
+    <<: *without-network
     build: { context: ., dockerfile: deploy/Dockerfile, args: { IMAGE: edge } }
     environment: { SERVICE: broker }
     volumes: ["run:/run/gaitloop", "cache:/cache"]
     depends_on: []
 
   redis:
-    <<: *on-the-leg
+    <<: *without-network
     image: redis:7.4-bookworm
     pull_policy: missing
     user: "999:999"

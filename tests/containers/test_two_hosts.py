@@ -145,7 +145,7 @@ def test_the_stack_restarts_with_the_profile_intact_no_fall_and_nothing_lost(leg
     kept = {"model_version", "bins", "coreset_strides"}
     assert again.until(LearningState).model_dump(include=kept) == learned.model_dump(include=kept)
     assert again.until(Parameters).offsets == tuned.offsets
-    for name in ("model.safetensors", "impedance.json"):
+    for name in ("model.safetensors", "impedance-sim.json"):
         file = f"wearers/tester/{name}"
         assert (leg.copy_data("after") / file).read_bytes() == (before / file).read_bytes()
     again.until(Health, lambda health: (health.service, health.state) == ("cl-trainer", "ok"))

@@ -63,7 +63,8 @@ def swap_containers(
     """Each container of the service in turn. `image` None is the same tag, as it is built now."""
     try:
         client = docker.from_env(timeout=round(patience_s) + 30)
-        olds = client.containers.list(all=True, filters={"label": f"{_PROJECT}={project}"})
+        labels = [f"{_PROJECT}={project}", "com.docker.compose.oneoff=False"]
+        olds = client.containers.list(all=True, filters={"label": labels})
     except DockerException:
         raise InputError(
             "no Docker engine answers: a swap needs the stack of `docker compose up`. Beside "
@@ -93,9 +94,7 @@ def _of_service(containers: list[Container], project: str, service: str) -> list
         raise InputError(f"compose runs no project {project!r}: start it, or pass --project")
     found = [each for each in containers if each.labels[_SERVICE] == service]
     if not found:
-        names = ", ".join(
-            sorted({each.labels[_SERVICE] for each in containers} - {"sensor", "cli"})
-        )
+        names = ", ".join(sorted({each.labels[_SERVICE] for each in containers} - {"sensor"}))
         raise InputError(f"{project} has no service {service!r}: try {names}")
     for each in found:
         if each.name.endswith(_SUFFIX):
