@@ -22,6 +22,8 @@ def microseconds(call, count):
 
 def onnx_session(network, window):
     exported = io.BytesIO()
+    # Wrapped, so that the exporter takes the hop for a constant and not an input.
+    network = torch.nn.Sequential(network).eval()
     with warnings.catch_warnings(action="ignore"):
         torch.onnx.export(network, (window,), exported, input_names=["window"], dynamo=False)
     options = onnxruntime.SessionOptions()

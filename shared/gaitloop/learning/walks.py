@@ -31,8 +31,8 @@ class Walk:
 def common_channels(recordings: Sequence[Recording]) -> tuple[str, ...]:
     channels = CHANNELS
     for recording in recordings:
-        present = np.isfinite(recording.values).any(axis=0)
-        held = {name for name, has in zip(recording.channels, present, strict=True) if has}
+        columns = zip(recording.channels, recording.values.T, strict=True)
+        held = {name for name, column in columns if np.isfinite(column).any()}
         if not (channels := tuple(name for name in channels if name in held)):
             raise InputError(f"{recording.name} shares no channel with the recordings before it")
     return channels
@@ -60,7 +60,7 @@ def seed_strides(
 ) -> tuple[Stride, ...]:
     """Strides from stretches of a few recordings, taken from each speed bin in turn."""
     strides: list[Stride] = []
-    for index in np.resize(rng.permutation(len(recordings)), SEED_STRETCHES):
+    for index in np.resize(rng.permutation(len(recordings)), SEED_STRETCHES).tolist():
         stretch = _stretch(recordings[index], rng)
         labelled = label_recording(stretch, _labels(recordings[index]), channels)
         strides += [s for _, s in labelled if not _is_withheld(s.speed_mps, withheld_mps)]

@@ -15,7 +15,7 @@ Arrays = dict[str, NDArray[Any]]
 def pack_strides(strides: Sequence[Stride], prefix: str, dtype: type = np.float32) -> Arrays:
     """Two arrays, named under `prefix`. The channels are for the caller to keep."""
     facts = [(s.start_s, s.end_s, s.speed_mps, s.speed_sd_mps, len(s.samples)) for s in strides]
-    samples = [stride.samples for stride in strides] or [np.empty((0, 0))]
+    samples = [stride.samples for stride in strides] or [np.empty((0, 0), np.float32)]
     return {
         f"{prefix}.facts": np.array(facts, np.float64).reshape(-1, 5),
         f"{prefix}.samples": np.concatenate(samples, dtype=dtype),

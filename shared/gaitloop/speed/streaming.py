@@ -54,7 +54,7 @@ def _flatten(model: SpeedModel) -> Floats:
 
 
 @njit(inline="always")
-def _unit(weights: Floats, at: int, values: Floats, count: int) -> np.float32:
+def _unit(weights: Floats, at: int, values: Floats, count: int) -> float:
     total = weights[at + count]
     # Unsigned indices need no check for wrapping around, which lets the loop be vectorised.
     for index in range(np.uint64(count)):

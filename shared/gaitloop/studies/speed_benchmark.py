@@ -140,7 +140,7 @@ def without_network(subject: Subject) -> list[Row]:
     last_stride = score(walk.time_s, held, walk.time_s, walk.speed_ref_mps)
     mean_mps = np.nanmean(last_stride.reference_mps)
     errors = [
-        (test.name, float(np.nanmean(np.abs(np.subtract(test.speed_ref_mps, mean_mps)))))
+        (test.name, float(np.nanmean(np.abs(np.asarray(test.speed_ref_mps) - mean_mps))))
         for test in subject.repeats
     ]
     return [

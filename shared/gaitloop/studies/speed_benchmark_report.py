@@ -33,14 +33,14 @@ def speed_report(trials: pd.DataFrame, source: str) -> Report:
     report.text(
         f"{source} Mean absolute errors in m/s, averaged over wearers, with 95% intervals. "
         "Running: while adapting, each estimate scored before it can be learned from. Frozen: the "
-        f"adapted model on other trials, with no labels. `{DEFAULT}` has only its own IMU labels; "
-        f"`{CONVENTIONAL}` has the paper's recipe and the reference speed."
+        f"adapted model on other trials, with no labels. The {DEFAULT} has only its own IMU labels; "
+        f"{CONVENTIONAL} has the paper's recipe and the reference speed."
     )
     report.table(headline(summary))
     report.figure(_chart(summary[summary.measure.isin(CHARTED)]))
     if not (others := summary[~summary.measure.isin(CHARTED)]).empty:
-        report.heading("Each test trial, and how honest the uncertainty is")
-        report.table(_wide(others))
+        report.heading("Further measures")
+        report.table(_wide(others.sort_values("measure", kind="stable")))
     report.heading("Each wearer")
     charted = trials[trials.measure.isin(CHARTED)]
     by_wearer = charted.pivot_table("value", ["measure", "variant"], "wearer", sort=False)

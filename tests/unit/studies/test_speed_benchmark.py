@@ -29,8 +29,8 @@ def test_the_command_reports_every_contender_beside_the_no_network_rows(tmp_path
     table = pd.read_csv(tmp_path / "speed.csv").set_index(["measure", "variant"])
     assert set(table.loc["running"].index) == {*RECORDED, HOLD}
     assert set(table.loc["frozen: second"].index) == {*RECORDED, MEAN}
-    belt = quick_walk(1).speed_ref_mps
-    assert table["mean"]["frozen", MEAN] == pytest.approx(abs(belt - belt.mean()).mean())
+    first, second = (quick_walk(1, seed=seed).speed_ref_mps for seed in (0, 1))
+    assert table["mean"]["frozen", MEAN] == pytest.approx(abs(second - first.mean()).mean())
     assert (
         table["mean"]["running", "default"]
         < table["mean"]["running", "paper's recipe, never adapted"]

@@ -86,7 +86,7 @@ class Default(Adaptation):
     def _has_nothing_new(self, bins: Bins) -> bool:
         latest = [bins.by_speed.get(bin_of(stride.speed_mps)) for stride, _ in self.recent[-3:]]
         familiar = any(held and held.seen > FAMILIAR_STRIDES for held in latest)
-        return familiar and abs(np.mean(self.misses_mps[-3:])) < LEAST_ERROR_SD_MPS
+        return familiar and abs(float(np.mean(self.misses_mps[-3:]))) < LEAST_ERROR_SD_MPS
 
 
 def miss(model: SpeedModel, stride: Stride) -> float:
@@ -95,8 +95,9 @@ def miss(model: SpeedModel, stride: Stride) -> float:
 
 def _draw(strides: list[Stride], count: int, rng: np.random.Generator) -> list[Stride]:
     """Each as often as the others, give or take one."""
-    order = np.resize(rng.permutation(len(strides)), count) if strides else []
-    return [strides[index] for index in order]
+    if not strides:
+        return []
+    return [strides[index] for index in np.resize(rng.permutation(len(strides)), count).tolist()]
 
 
 METHOD = Default
