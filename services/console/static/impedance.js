@@ -46,7 +46,9 @@ export function renderImpedance() {
   choose($("joint"), joint);
   $("undo").disabled = !tuning?.can_undo;
   const version = parameters ? ` Version ${parameters.version}${parameters.reason && `: ${parameters.reason}`}.` : "";
-  setText($("parameters-version"), `Relative to the schedule.${version}`);
+  const tunedMps = joint === "knee" ? parameters?.offsets.knee_speed_mps : null;
+  const near = tunedMps == null ? "" : `, fading away from ${fixed(tunedMps, 1, " m/s")}`;
+  setText($("parameters-version"), `Relative to the schedule${near}.${version}`);
   for (const { phase, field, show, down, up, value, mark } of cells) {
     const offset = parameters?.offsets[joint][phase][field];
     const share = parameters ? offset / bound(field) : 0;

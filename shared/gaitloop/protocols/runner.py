@@ -138,7 +138,8 @@ class Runner:
             for each in progress.protocol.trials
         )
         if trial is None:
-            state.status, state.cue = "finished", f"{self._belt_cue()}The protocol is finished."
+            state.status = "finished"
+            state.cue = f"{self._belt_cue()}Finished: close the protocol to get your settings back."
             return state
         stage = trial.stages[progress.stage]
         state.trial, state.stage = trial.name, progress.stage
