@@ -53,7 +53,7 @@ class LiveTrial:
             return
         self._walked_version, self._walked_setting = stride.version, self.trial.setting
         if lesson is not None:
-            if self._on_start:
+            if self._on_start and not self.trial.violations:
                 self.trial.make_room_for(lesson)
             if not self.trial.is_safe(lesson):
                 self._breach = describe_error(lesson, SAFETY)
