@@ -1,4 +1,5 @@
 import math
+from itertools import product
 
 import pytest
 from hypothesis import given, settings
@@ -17,21 +18,21 @@ from gaitloop.profile import Wearer
 from tests.unit.safety.bench import Bench
 
 
-@pytest.mark.parametrize(("speed_mps", "spacing"), [(0.4, 13), (0.9, 9), (1.3, 7)])
-def test_the_fallback_takes_over_on_the_third_silent_tick_anywhere_in_a_stride(speed_mps, spacing):
+@pytest.mark.parametrize("speed_mps", [0.4, 0.9, 1.3])
+def test_the_fallback_takes_over_on_the_third_silent_tick_anywhere_in_a_stride(speed_mps):
     bench = Bench(f"{speed_mps}:600").walking(1500)
-    phases = set()
-    for attempt in range(16):
-        while bench.tick().phase != Phase.SWING_EXTENSION:
+    for attempt, (phase, ticks_into) in enumerate(product(Phase, (0, 6, 12, 30))):
+        while bench.tick().phase == phase:
             pass
-        phases.add(bench.run(1 + spacing * attempt)[-1].phase)
+        while bench.tick().phase != phase:
+            assert bench.guard.armed
+        bench.run(ticks_into)
         bench.controllers.clear()
         # A frame tells of the tick before it.
         assert [frame.fallback for frame in bench.run(4)] == [False, False, False, True]
         bench.run(80)
         bench.start_controller(f"b{attempt:02}")
         assert not bench.run(400)[-1].fallback
-    assert phases == set(Phase)
     assert bench.guard.armed
     assert bench.upright()
 
