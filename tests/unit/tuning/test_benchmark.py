@@ -112,7 +112,7 @@ def test_it_stops_short_of_a_setting_that_it_expects_to_be_unsafe():
     for _ in range(3):
         tuner.observe(SCHEDULE, subject.stride(SCHEDULE) - target)
     reckless = SCHEDULE.copy()
-    reckless[3] = -0.5, 0.5, 0.5
+    reckless[3] = -0.2, 0.25, 0.25
     shortened = tuner.shortened_until_safe(SCHEDULE.ravel(), reckless.ravel()).reshape(4, 3)
     errors = np.abs(mean_features(subject, shortened, 4) - target)
     assert TOLERANCE[3, 0] < errors[3, 0] < SAFETY[3, 0]
