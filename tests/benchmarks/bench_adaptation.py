@@ -7,6 +7,7 @@ import time
 from pathlib import Path
 from statistics import median
 
+from gaitloop.channels import RATE_HZ
 from gaitloop.messages.learning import RoundReport, StrideLabel
 from gaitloop.messages.leg import SpeedEstimate
 from gaitloop.recordings.write import write_parquet
@@ -34,7 +35,7 @@ def adapt_command(folder, method, model):
     start = time.perf_counter()
     command = [sys.executable, "-m", "gaitloop", "adapt", folder / "walk.parquet", *flags]
     subprocess.run(command, check=True, capture_output=True)
-    took_s, walk_s = time.perf_counter() - start, recording.time_s[-1] - recording.time_s[0]
+    took_s, walk_s = time.perf_counter() - start, len(recording.time_s) / RATE_HZ
     return Row(
         f"`gaitloop adapt --method {method}`, start to exit",
         f"{took_s:.1f} s",
@@ -55,11 +56,12 @@ def live_round(folder):
         used = (e for e in rig.heard[SpeedEstimate] if e.model_version >= report.model_version)
         if first := next(used, None):
             delays.append(first.time_s - third.end_s)
+    longest_s = max(delays, default=float("inf"))
     stride_s = median(label.end_s - label.start_s for label in rig.heard[StrideLabel])
     return Row(
         f"live `sp`: third stride's end to its model in use, longest of {len(delays)}",
-        f"{max(delays):.2f} s",
+        f"{longest_s:.2f} s",
         f"a stride: {stride_s:.2f} s",
         "less",
-        max(delays) < stride_s,
+        longest_s < stride_s,
     )

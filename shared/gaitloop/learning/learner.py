@@ -3,6 +3,7 @@
 from typing import Any, Self
 
 import numpy as np
+from pydantic import ValidationError
 
 from gaitloop.choices import Labels
 from gaitloop.errors import InputError
@@ -146,7 +147,10 @@ class Learner:
     def control(self, **changes: Any) -> None:
         """Change any of the `Controls`, also in mid-walk."""
         memory, before = self.memory, self.memory.controls
-        memory.controls = Controls.model_validate(before.model_dump() | changes)
+        try:
+            memory.controls = Controls.model_validate(before.model_dump() | changes)
+        except ValidationError as error:
+            raise InputError.from_validation(error, "learning") from None
         if memory.controls.method != before.method:
             memory.adaptation = method_class(memory.controls.method)()
         if memory.controls.method != before.method or memory.controls.frozen:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from pydantic import Field, SerializeAsAny, ValidationInfo, field_validator
@@ -23,9 +23,11 @@ class Controls(Packable):
     """What the operator sets."""
 
     method: Method = "default"
-    balance_lambda: float = Field(0.6, ge=0.1, le=0.9)
+    balance_lambda: float = Field(default=0.6, ge=0.1, le=0.9)
     frozen: bool = False
-    frozen_speeds_mps: tuple[float, ...] = ()
+    frozen_speeds_mps: tuple[Annotated[float, Field(ge=0, le=5)], ...] = Field(
+        default=(), max_length=50
+    )
     split: Split = "80-20"
 
     def describe(self) -> str:

@@ -131,6 +131,13 @@ def test_nothing_is_kept_from_a_frozen_speed():
     assert (state.bins, state.coreset_strides) == ({"0.5": 1}, 1)
 
 
+def test_a_speed_that_nobody_walks_at_cannot_be_frozen():
+    learner = kit.learner()
+    with pytest.raises(InputError, match="frozen_speeds_mps"):
+        learner.control(frozen_speeds_mps=(1e308,))
+    assert walk_round(learner, 0.8)
+
+
 def test_rolling_back_twice_goes_back_twice_under_rising_numbers():
     learner = kit.learner(says=0.5)
     for speed in (0.6, 0.7):
