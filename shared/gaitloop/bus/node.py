@@ -143,7 +143,8 @@ class Node:
         if isinstance(message, SensorFrame | LegInfo):
             self.wearer_id = message.wearer_id
             self._heard_leg_time_s = message.leg_time_s
-            if self._on_leg_host:
+            # A trainer reads LegInfo only between jobs, so its age says nothing of the bus.
+            if self._on_leg_host and isinstance(message, SensorFrame):
                 age_s = time.monotonic() - message.leg_time_s
                 mean_s = self._health.latency_s or age_s
                 self._health.__dict__["latency_s"] = mean_s + 0.05 * (age_s - mean_s)

@@ -5,6 +5,8 @@ from collections import deque
 from gaitloop.channels import RATE_HZ
 
 BOUND_MPS = 0.10
+LOST_MPS = 0.20
+"""Trust, once earned, ends here: the simulated wearers walk safely up to this error."""
 WINDOW_S = 30
 _WALKING_MPS = 0.2
 
@@ -22,6 +24,10 @@ class ShadowScore:
     def error_mps(self) -> float | None:
         full = len(self._errors_mps) == self._errors_mps.maxlen
         return sum(self._errors_mps) / len(self._errors_mps) if full else None
+
+    def deserves_trust(self, has_it: bool) -> bool:
+        error_mps = self.error_mps()
+        return error_mps is not None and error_mps <= (LOST_MPS if has_it else BOUND_MPS)
 
     def why_not_trusted(self) -> str | None:
         error_mps = self.error_mps()

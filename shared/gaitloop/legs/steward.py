@@ -33,7 +33,7 @@ class Steward:
 
     @property
     def assist(self) -> Assist:
-        """A real leg's estimate drives nothing until it has passed in shadow, for this wearer."""
+        """A real leg's estimate drives the assistance only while it scores well for this wearer."""
         waiting = self.chosen_assist == "estimate" and not self._estimate_trusted
         return "fixed" if waiting else self.chosen_assist
 
@@ -83,8 +83,8 @@ class Steward:
         self.leg.set_armed(self.guard.armed)
         if impedance := self.guard.settle():
             self._apply(impedance)
-        if self.assist != self.chosen_assist and self.guard.tick % RATE_HZ == 0:
-            self._estimate_trusted = self._shadow.why_not_trusted() is None
+        if self.leg.bears_a_person and self.guard.tick % RATE_HZ == 0:
+            self._estimate_trusted = self._shadow.deserves_trust(self._estimate_trusted)
 
     def leave_safe(self) -> None:
         """There will be no more ticks, so the knee must hold whatever comes."""

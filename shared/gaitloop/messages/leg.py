@@ -97,7 +97,7 @@ class Health(Message):
     state: Literal["ok", "waiting", "failing"] = "ok"
     detail: str = ""
     latency_s: float | None = None
-    """The mean age of the messages that it read lately; None on another host."""
+    """The mean age of the frames that it read lately; None if it reads none."""
     refused: int = 0
     """Messages and proposals turned away since it started."""
     scheduling: str = ""

@@ -195,7 +195,13 @@ def test_on_a_real_leg_a_chosen_estimate_waits_until_it_agrees_with_the_strides(
     bench = Bench(assist="estimate").walking()
     bench.spoil = lambda reading: setattr(reading, "speed_ref_mps", None)
     bench.tamper = lambda command: command.model_copy(update={"estimate_mps": 0.9})
-    for label_mps, assist in ((1.2, "fixed"), (0.92, "estimate")):
+    for label_mps, assist in (
+        (1.05, "fixed"),
+        (0.92, "estimate"),
+        (1.05, "estimate"),
+        (1.2, "fixed"),
+        (0.9, "estimate"),
+    ):
         for _ in range(32):
             label = StrideLabel(start_s=0, end_s=1, speed_mps=label_mps, speed_sd_mps=0.02)
             bench.steward.hear_speed(label)
