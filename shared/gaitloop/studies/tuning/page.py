@@ -22,6 +22,8 @@ DIFFERENCES = (
     "before each learning trial. The runs on a slope share those strides.",
     "Eq. 20 as printed gives negative weights. We ask that each policy cost more than the desired "
     "behaviour, floor the weights at 0.02, and stop when the margin levels off.",
+    "A ramp's target durations are the nominal wearer's on the level gains, and they conflict with "
+    "the fixed peaks. Reaching both needs the phases tuned together, which dHDP does not do.",
     "A trial converges when all eight features are in tolerance together in 8 of its last 10 "
     "updates. Mean updates are over converged trials, beside the share that converged.",
 )
@@ -60,13 +62,12 @@ def _table_ii(results: Results) -> pd.DataFrame:
 
 
 def _verdict(results: Results, best_ratio: float) -> str:
-    ours = _with_failures(results.bilevel[0])
+    level, best = results.bilevel[0], results.manual[best_ratio]
     manual = [_with_failures(runs) for runs in results.manual.values()]
     return (
-        f"Counting a failure as 200, bilevel takes {ours:.1f} updates and the best manual cost "
-        f"(ratio {best_ratio:g}) {min(manual):.1f}. Bilevel beats "
-        f"{sum(ours < each for each in manual)} of the {len(manual)} manual costs; in the paper it "
-        "beat all 14. The best of 14 small samples looks a little better than it is."
+        f"Counting a failure as 200, the manual costs take {min(manual):.1f} to {max(manual):.1f} "
+        f"updates. Bilevel takes {_with_failures(level[: len(best)]):.1f} from the same starts, "
+        f"and {_with_failures(level):.1f} over all of its runs. In the paper it beat them all."
     )
 
 
