@@ -5,7 +5,6 @@ import plotly.graph_objects as go
 
 from gaitloop.studies.continual.statistics import mean_and_interval
 from gaitloop.studies.report import Report
-from gaitloop.studies.speed_benchmark import CONVENTIONAL, DEFAULT
 
 CHARTED = ("running", "first 20 s", "frozen", "stability", "plasticity")
 
@@ -33,8 +32,8 @@ def speed_report(trials: pd.DataFrame, source: str) -> Report:
     report.text(
         f"{source} Mean absolute errors in m/s, averaged over wearers, with 95% intervals. "
         "Running: while adapting, each estimate scored before it can be learned from. Frozen: the "
-        f"adapted model on other trials, with no labels. The {DEFAULT} has only its own IMU labels; "
-        f"{CONVENTIONAL} has the paper's recipe and the reference speed."
+        "adapted model on other trials, with no labels. The default has only its own IMU labels; "
+        "conventional has the paper's recipe and the reference speed."
     )
     report.table(headline(summary))
     report.figure(_chart(summary[summary.measure.isin(CHARTED)]))
@@ -51,9 +50,11 @@ def speed_report(trials: pd.DataFrame, source: str) -> Report:
 
 
 def _wide(summary: pd.DataFrame) -> pd.DataFrame:
-    halves = (summary.high - summary["mean"]).map(" ± {:.3f}".format, na_action="ignore")
     cells = summary.assign(
-        cell=summary["mean"].map("{:.3f}".format) + halves.fillna("").astype(str)
+        cell=[
+            f"{mean:.3f}" + ("" if pd.isna(high) else f" ± {high - mean:.3f}")
+            for mean, high in zip(summary["mean"], summary.high, strict=True)
+        ]
     )
     table = cells.pivot_table("cell", "variant", "measure", aggfunc="first", sort=False)
     return table.fillna("").rename_axis(columns=None).reset_index()
