@@ -36,7 +36,7 @@ class Subject:
         if len(speeds) < SPEEDS_FOR_WITHHOLDING:
             return []
         tested = _speeds_held(self.holds)
-        pairs = zip(speeds[::2], speeds[1::2], strict=False)
+        pairs = map(tuple, zip(speeds[::2], speeds[1::2], strict=False))
         return [pair for pair in pairs if set(pair) & set(tested)][:WITHHELD_PAIRS]
 
 
