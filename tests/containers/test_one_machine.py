@@ -7,6 +7,7 @@ import pytest
 
 from gaitloop.messages.learning import RoundReport
 from gaitloop.messages.leg import Health, LegInfo
+from gaitloop.messages.visit import TrialState
 from tests.containers.compose import TAG, Bus, Host, docker, eventually, run
 from tests.lab_kit import recorded_frames
 
@@ -69,6 +70,17 @@ def test_a_service_is_swapped_in_mid_walk(host, service):
     assert (new["Name"], new["HostConfig"]) == (old["Name"], old["HostConfig"])
 
 
+def test_the_swaps_lost_no_frame(host, bus):
+    # A copy of the file that is being written may be torn, so begin another, and leave that out.
+    host.gaitloop("start-trial", "open")
+    bus.until(TrialState, lambda trial: trial.name == "open" and trial.frames > 300)
+    runs = host.copy_data("data") / "runs"
+    next(runs.glob("*_open.mcap")).unlink()
+    ticks = [frame.tick for frame in recorded_frames(runs)]
+    assert ticks == list(range(len(ticks)))
+    assert len(list(runs.glob("*.mcap"))) == 2
+
+
 @pytest.mark.parametrize(
     ("service", "setting", "reason"),
     [
@@ -79,8 +91,6 @@ def test_a_service_is_swapped_in_mid_walk(host, service):
     ],
 )
 def test_an_unwell_replacement_is_rolled_back(host, bus, service, setting, reason):
-    if service == "recorder":
-        host.copy_data("before-the-bad-recorder")
     old = host.containers(service)
     swap = host.admin("swap", service, "--set", setting, "--patience", "40", check=False)
     assert swap.returncode == 1
@@ -107,12 +117,9 @@ def test_a_swap_that_cannot_be_is_refused(host, arguments, reason):
     assert host.containers() == before
 
 
-def test_the_swaps_lost_no_frame_and_dropped_nobody(host, bus):
+def test_the_swaps_and_rollbacks_dropped_nobody(bus):
     counts = bus.until(LegInfo).counts
     assert (counts["falls"], counts["buckles"], counts["fallback_ticks"]) == (0, 0, 0)
-    ticks = [frame.tick for frame in recorded_frames(host.folder / "before-the-bad-recorder/runs")]
-    assert ticks == list(range(len(ticks)))
-    assert len(ticks) > 1000
 
 
 def test_the_broker_is_swapped_in_mid_walk(host, bus):

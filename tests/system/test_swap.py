@@ -50,7 +50,8 @@ def swap(rig, service, new):
     rig.restarting = False
     rig.until(Health, lambda health: health.pid == old.child.process.pid and health.in_charge)
     Swap(service, old, new, True, HANG_S, 0, sleep=lambda _: rig.walk(30)).run()
-    assert old.child.process.poll() == 0
+    assert old.condition().ended
+    assert not new.condition().ended
 
 
 def test_the_controller_and_the_predictor_of_the_docs_take_over_at_heel_strike(tmp_path):
