@@ -68,9 +68,10 @@ class Ledger:
 
     def edited(self, action: EditImpedance) -> LegOffsets:
         """What the edit would give; raises InputError if that is out of bounds."""
-        phases: Any = list(getattr(self.parameters.offsets, action.joint))
+        phases = list(getattr(self.parameters.offsets, action.joint))
         phases[action.phase] = action.offset
-        offsets = replace(self.parameters.offsets, **{action.joint: tuple(phases)})
+        change: dict[str, Any] = {action.joint: tuple(phases)}
+        offsets = replace(self.parameters.offsets, **change)
         check_offsets(offsets)
         return offsets
 
