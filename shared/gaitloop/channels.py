@@ -1,6 +1,6 @@
 """The names of what a leg measures. Units are SI and in the names; flexion is positive."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 RATE_HZ = 100
 TICK_S = 1 / RATE_HZ
@@ -35,3 +35,7 @@ CONTROL_CHANNELS = (LOAD, *ENCODERS)
 
 INTACT_KNEE = "intact_knee_angle_rad"
 """Optional, and no input to the speed model: a target for the tuner."""
+
+
+def can_control(channels: Iterable[str]) -> bool:
+    return set(CONTROL_CHANNELS) <= set(channels)

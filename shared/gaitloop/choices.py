@@ -14,3 +14,6 @@ Walker = Literal["five-segment", "knee-ankle"]
 Wearers = Literal["varied", "nominal"]
 Engine = Literal["mujoco", "opensim"]
 ExportFormat = Literal["parquet", "csv", "mat"]
+
+LAMBDA_RANGE = (0.1, 0.9)
+DEFAULT_LAMBDA = 0.6
