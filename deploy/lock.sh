@@ -28,7 +28,7 @@ bus='pydantic pydantic-settings pyzmq redis'
 speed='numba numpy safetensors'
 edge="$bus $speed filterpy mcap scipy zstandard"
 plots='contourpy|cycler|fonttools|kiwisolver|matplotlib|packaging|pillow|pyparsing|python-dateutil|six'
-desk='aiohttp cryptography docker jinja2 mujoco-core pandas plotly psutil pyarrow rich segno typer'
+desk='aiohttp cryptography docker jinja2 mujoco-core pandas plotly pyarrow rich segno typer'
 image edge "$plots" "$edge" "${same[@]}"
 image tools "$cuda" "$edge $desk" "${same[@]}"
 image trainer "$cuda" "$bus $speed torch" "${same[@]}"

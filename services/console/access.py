@@ -1,6 +1,5 @@
 """Where the console listens, and whom it lets in."""
 
-import ipaddress
 import re
 import secrets
 import socket
@@ -15,6 +14,7 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from gaitloop.console_link import read_link
 from gaitloop.errors import InputError
+from gaitloop.link import is_loopback
 from gaitloop.settings import Settings
 
 
@@ -32,12 +32,6 @@ class ConsoleSettings(BaseSettings):
     """Made if it is missing; None for one in the run folder."""
     published_on_loopback: bool = False
     """It runs in a container whose port only the host's loopback reaches."""
-
-
-def is_loopback(host: str) -> bool:
-    with suppress(ValueError):
-        return ipaddress.ip_address(host).is_loopback
-    return host == "localhost"
 
 
 class Access:

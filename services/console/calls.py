@@ -8,11 +8,11 @@ from pydantic import Field, ValidationError
 
 from gaitloop.control.offsets import MAX_OFFSET
 from gaitloop.errors import InputError
-from gaitloop.live.stack import NICENESS
 from gaitloop.messages.actions import AnyAction
 from gaitloop.messages.base import Strict
 from gaitloop.profile import known_wearers
 from gaitloop.protocols.protocol import known_protocols
+from gaitloop.roster import SERVICES
 from gaitloop.settings import Settings
 
 from .actions import Courier
@@ -21,7 +21,7 @@ from .recordings import LISTED, Product, Shelf
 
 CONSTANTS = {
     "kept": KEPT,
-    "services": list(NICENESS),
+    "services": list(SERVICES),
     "max_offset": {joint: asdict(bound) for joint, bound in MAX_OFFSET.items()},
 }
 

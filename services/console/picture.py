@@ -6,7 +6,6 @@ from itertools import count
 from typing import Any, NamedTuple
 
 from gaitloop.channels import LOAD, TICK_S
-from gaitloop.live.stack import NICENESS
 from gaitloop.live.watch import Watch
 from gaitloop.messages.actions import Ack, Request
 from gaitloop.messages.base import Message
@@ -15,6 +14,7 @@ from gaitloop.messages.leg import Health, LegInfo, SensorFrame, SpeedEstimate
 from gaitloop.messages.topics import TOPICS, fresh_s
 from gaitloop.messages.tuning import KneeStride, Parameters, TuningState
 from gaitloop.messages.visit import ProtocolState, TrialState
+from gaitloop.roster import SERVICES
 
 from .alerts import LEG_SILENT_S, alerts
 
@@ -47,7 +47,7 @@ class Picture:
     def __init__(self) -> None:
         self.watch = Watch()
         self._health = Watch()
-        self._heard_s = dict.fromkeys(NICENESS, time.monotonic())
+        self._heard_s = dict.fromkeys(SERVICES, time.monotonic())
         self._numbers, self._epoch = count(), 0
         self._series: dict[str, deque[tuple[int, Any]]] = {
             name: deque(maxlen=rows) for name, rows in KEPT.items()

@@ -17,18 +17,19 @@ from .link import SensorLink
 from .loop import Loop
 from .operator import Choices, earlier_choices, remember_choices
 
+_PATIENCE_S = 120.0
+
 
 class SensorSettings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="GAITLOOP_SENSOR_")
 
     waits_for: str = "controller predictor recorder backward-estimator irl-tuner"
     """A simulated or replayed walk begins when these are ready, so that they miss none of it."""
-    patience_s: float = 120.0
 
 
 def wait_for_services(link: SensorLink, loop: Loop) -> None:
     settings = SensorSettings()
-    missing, until_s = set(settings.waits_for.split()), time.monotonic() + settings.patience_s
+    missing, until_s = set(settings.waits_for.split()), time.monotonic() + _PATIENCE_S
     link.subscribe(Health)
     while missing and link.running and time.monotonic() < until_s:
         link.report("waiting", f"for {', '.join(sorted(missing))}")

@@ -1,5 +1,7 @@
 """One host's keys for the link to the leg's host, as `gaitloop keys` writes them."""
 
+import ipaddress
+from contextlib import suppress
 from typing import Annotated
 
 from pydantic import AfterValidator, Base64Str, Field, SecretStr
@@ -10,6 +12,12 @@ from gaitloop.errors import InputError
 DEFAULT_PORT = 8751
 REDIS_TRAINER = "trainer"
 """The Redis user that may touch only jobs and results: see deploy/redis.sh."""
+
+
+def is_loopback(host: str) -> bool:
+    with suppress(ValueError):
+        return ipaddress.ip_address(host).is_loopback
+    return host == "localhost"
 
 
 def _whole(key: SecretStr) -> SecretStr:

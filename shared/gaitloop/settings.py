@@ -10,7 +10,7 @@ from pathlib import Path
 from pydantic import Field, SecretStr
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
-from gaitloop.choices import Assist, Labels, Method
+from gaitloop.choices import DEFAULT_LAMBDA, LAMBDA_RANGE, Assist, Labels, Method
 from gaitloop.profile import GUEST
 
 DATA_HOME = Path.home() / ".local/share/gaitloop"
@@ -28,7 +28,7 @@ class Settings(BaseSettings):
     """None for the wearer's own model, or else the shipped one."""
     method: Method = "default"
     labels: Labels = "imu"
-    balance_lambda: float = Field(default=0.6, ge=0.1, le=0.9)
+    balance_lambda: float = Field(default=DEFAULT_LAMBDA, ge=LAMBDA_RANGE[0], le=LAMBDA_RANGE[1])
     duration_s: float | None = Field(default=None, gt=0)
     lockstep: bool = False
     """A simulated or replayed leg waits for the services, so a busy machine changes nothing."""

@@ -17,8 +17,8 @@ import psutil
 from gaitloop.bus import endpoints
 from gaitloop.bus.node import Node
 from gaitloop.console_link import read_link
-from gaitloop.live.stack import NICENESS
 from gaitloop.messages.leg import Health, LegInfo, SensorFrame, SpeedEstimate
+from gaitloop.roster import SERVICES
 from tests.benchmarks import peers
 from tests.benchmarks.harness import Row
 from tests.system.rig import running
@@ -68,13 +68,13 @@ def measure():
     ticks, done = round(MINUTES * 6000), threading.Event()
     with (
         tempfile.TemporaryDirectory() as folder,
-        running(Path(folder), tuple(NICENESS), lockstep=False, pace=1, wearer="timed") as rig,
+        running(Path(folder), SERVICES, lockstep=False, pace=1, wearer="timed") as rig,
     ):
         rig.until(Health, lambda health: (health.service, health.state) == ("cl-trainer", "ok"))
         rig.until(SensorFrame, lambda frame: frame.armed)
         rig.listen_only_to(LegInfo)
         keep_a_page_open(read_link(rig.settings), done)
-        processes = {name: psutil.Process(rig.process(name).pid) for name in NICENESS}
+        processes = {name: psutil.Process(rig.process(name).pid) for name in SERVICES}
         before = rig.until(LegInfo, lambda info: info.counts["frames"] > 500)
         for process in processes.values():
             process.cpu_percent()

@@ -12,8 +12,8 @@ from statistics import mean
 
 import psutil
 
-from gaitloop.live.stack import NICENESS
 from gaitloop.messages.leg import SensorFrame
+from gaitloop.roster import SERVICES
 from tests.console.browser import chromium, link_of, opened
 from tests.system.rig import running
 
@@ -50,7 +50,7 @@ def watch_a_minute(page, devtools, console):
 
 
 def soak(minutes):
-    services = tuple(NICENESS.keys() - {"cl-trainer"})
+    services = tuple(set(SERVICES) - {"cl-trainer"})
     with tempfile.TemporaryDirectory() as folder, running(Path(folder), services, pace=1) as rig:
         link, console = link_of(rig), psutil.Process(rig.process("console").pid)
         rig.until(SensorFrame)

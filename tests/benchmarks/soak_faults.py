@@ -9,11 +9,11 @@ from pathlib import Path
 
 import psutil
 
-from gaitloop.live.stack import NICENESS
 from gaitloop.messages.actions import Arm
 from gaitloop.messages.learning import LearningState
 from gaitloop.messages.leg import LegInfo
 from gaitloop.progress import progress
+from gaitloop.roster import SERVICES
 from gaitloop.store.models import starting_model
 from tests.system.rig import running
 
@@ -53,6 +53,6 @@ def soak(rig, chance):
 if __name__ == "__main__":
     with (
         tempfile.TemporaryDirectory() as folder,
-        running(Path(folder), tuple(NICENESS), pace=1, wearer="soaked") as rig,
+        running(Path(folder), SERVICES, pace=1, wearer="soaked") as rig,
     ):
         sys.exit(0 if soak(rig, random.Random(0)) else "The soak failed.")

@@ -5,12 +5,12 @@ import zipfile
 from playwright.sync_api import expect
 
 from gaitloop.console_link import link_file
-from gaitloop.live.stack import NICENESS
 from gaitloop.messages.actions import AddNote, Request
 from gaitloop.messages.learning import LearningState
 from gaitloop.messages.leg import SensorFrame
 from gaitloop.messages.tuning import Parameters, TuningState
 from gaitloop.recordings.mcap import read_trial
+from gaitloop.roster import SERVICES
 from gaitloop.speed.model import SHIPPED_MODEL, SpeedModel
 from gaitloop.store.connection import connect
 from gaitloop.store.models import ModelStore
@@ -91,7 +91,7 @@ def take_the_data_home(page):
 
 def test_a_visit_from_a_new_wearer_to_the_report_and_the_next_wearer(tmp_path, browser):
     with (
-        running(tmp_path, tuple(NICENESS), WALK, pace=2) as rig,
+        running(tmp_path, SERVICES, WALK, pace=2) as rig,
         opened(browser, link := link_of(rig), TABLET) as page,
     ):
         expect(page.locator("#leg-state")).to_have_text("Armed")

@@ -5,7 +5,7 @@ import signal
 
 import pytest
 
-from gaitloop.live.stack import NICENESS
+from gaitloop import roster
 from gaitloop.messages.learning import LearningState, RoundReport
 from gaitloop.messages.leg import Health, ImpedanceCommand, SensorFrame, SpeedEstimate
 from gaitloop.messages.tuning import KneeStride
@@ -14,7 +14,7 @@ from gaitloop.store.connection import connect
 from gaitloop.store.models import ModelStore, starting_model
 from tests.system.rig import assert_upright, running, walking
 
-SERVICES = tuple(name for name in NICENESS if name != "console")
+SERVICES = tuple(name for name in roster.SERVICES if name != "console")
 PEERS = ("redis", *(name for name in SERVICES if name not in ("sensor", "controller")))
 VARIED = {"GAITLOOP_SIM_PROFILE": "0.9:10,0.6:10,1.1:10"}
 

@@ -55,7 +55,7 @@ def test_before_a_run_it_says_how_to_mend_each_device_of_the_real_leg(tmp_path):
     assert code == 1
     assert lines["knee"].startswith("ok")
     assert "correct GAITLOOP_OSL_ANKLE_PORT" in lines["ankle"]
-    assert "--labels reference" in lines["foot IMU"]
+    assert "--labels reference" in lines["foot or shank IMU"]
     assert "correct GAITLOOP_REDIS_URL" in lines["Redis"]
     assert "start `gaitloop run`" in lines["services"]
 

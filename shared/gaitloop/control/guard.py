@@ -3,7 +3,7 @@
 from collections import Counter, deque
 from collections.abc import Mapping, Sequence
 
-from gaitloop.channels import CHANNELS, CONTROL_CHANNELS, RATE_HZ, Sample
+from gaitloop.channels import CHANNELS, RATE_HZ, Sample, can_control
 from gaitloop.control.channel_watch import ChannelWatch
 from gaitloop.control.fallback import Fallback
 from gaitloop.control.impedance import LegImpedance, Phase
@@ -12,13 +12,14 @@ from gaitloop.control.limits import Limiter, thermal_derating
 from gaitloop.control.preflight import PREFLIGHT_TICKS, why_not_arm
 from gaitloop.errors import InputError
 from gaitloop.messages.leg import ImpedanceCommand, PredictorBid
+from gaitloop.messages.topics import fresh_s
 from gaitloop.profile import Wearer
 
-HELD_TICKS = 2
+HELD_TICKS = round(fresh_s(ImpedanceCommand) * RATE_HZ)
 """A command stays in force over this many missed ticks; on the next, the fallback has the leg."""
 UNCONTROLLED_TICKS = 5 * RATE_HZ
 """Long enough for a controller to restart and rejoin. After it, power returns only when asked."""
-PREDICTOR_LAPSE_TICKS = RATE_HZ // 2
+PREDICTOR_LAPSE_TICKS = round(fresh_s(PredictorBid) * RATE_HZ)
 TRIAL_TICKS = RATE_HZ
 """A newcomer must keep up for this long before it displaces a working holder."""
 LONGEST_PHASE_TICKS = 2 * RATE_HZ
@@ -41,7 +42,7 @@ class Guard:
         self.predictors = Lease(PREDICTOR_LAPSE_TICKS, TRIAL_TICKS)
         self._hardware = hardware
         self._channels = [name for name in channels if name in CHANNELS]
-        self._can_control = set(CONTROL_CHANNELS) <= set(channels)
+        self._can_control = can_control(channels)
         self._watch = ChannelWatch(channels)
         self._limiter = Limiter(hardware)
         self._recent: deque[Sample] = deque(maxlen=PREFLIGHT_TICKS)

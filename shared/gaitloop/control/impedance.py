@@ -13,6 +13,10 @@ class Phase(IntEnum):
     SWING_FLEXION = 2
     SWING_EXTENSION = 3
 
+    @property
+    def label(self) -> str:
+        return self.name.lower().replace("_", " ")
+
 
 @dataclass(frozen=True, slots=True)
 class Impedance:

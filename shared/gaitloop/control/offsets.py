@@ -42,6 +42,6 @@ def check_offsets(offsets: LegOffsets) -> None:
                     else f"between {math.exp(-most):.2f} and {math.exp(most):.2f} times"
                 )
                 raise InputError(
-                    f"the {joint}'s {name} in {phase.name.lower().replace('_', ' ')} is out of "
+                    f"the {joint}'s {name} in {phase.label} is out of "
                     f"range: keep it {allowed} the schedule's"
                 )

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 from statistics import fmean, median
 
 from gaitloop.channels import (
-    CONTROL_CHANNELS,
     GRAVITY_MPS2,
     LOAD,
     RATE_HZ,
     SEGMENTS,
     Sample,
     acc_channels,
+    can_control,
     gyr_channels,
 )
 from gaitloop.control.controller import body_weight_n
@@ -46,7 +46,7 @@ def problems(samples: Sequence[Sample], wearer: Wearer, channels: Sequence[str])
         yield f"no steady values from {', '.join(silent[:3])}{more}: check the cable and its power"
         return
     column = {name: [sample[name] for sample in whole] for name in channels}
-    if all(name in column for name in CONTROL_CHANNELS):
+    if can_control(column):
         yield from _load_and_knee(column, body_weight_n(wearer))
     for segment in SEGMENTS:
         if all(name in column for name in acc_channels(segment) + gyr_channels(segment)):

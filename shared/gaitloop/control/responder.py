@@ -1,6 +1,6 @@
 """Answering each frame with a command: which speed and which parameters to act on."""
 
-from gaitloop.channels import CONTROL_CHANNELS, RATE_HZ
+from gaitloop.channels import RATE_HZ, can_control
 from gaitloop.control.controller import LegController
 from gaitloop.messages.leg import ImpedanceCommand, LegInfo, SensorFrame, SpeedEstimate
 from gaitloop.messages.topics import fresh_s
@@ -17,7 +17,7 @@ class Responder:
     def __init__(self, info: LegInfo) -> None:
         self._info = info
         self._controller = LegController(info.hardware, info.wearer)
-        self._can_control = set(CONTROL_CHANNELS) <= set(info.channels)
+        self._can_control = can_control(info.channels)
         self._estimate: SpeedEstimate | None = None
         self._tick: int | None = None
         self._proposed_version = self._version = 0

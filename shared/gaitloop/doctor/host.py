@@ -45,9 +45,9 @@ def check_real_leg() -> Iterator[Finding]:
     yield _device("load cell", Path(f"/dev/i2c-{settings.i2c_bus}"), "I2C_BUS")
     for segment, port in settings.imu_ports.items():
         yield _device(f"{segment} IMU", port, f"{segment.upper()}_IMU_PORT")
-    if "foot" not in settings.imu_ports:
+    if not {"foot", "shank"} & settings.imu_ports.keys():
         mend = f"set {PREFIX}FOOT_IMU_PORT, or run with --labels reference"
-        yield Finding("warn", "foot IMU", f"without one no stride can be measured: {mend}")
+        yield Finding("warn", "foot or shank IMU", f"without one no stride can be measured: {mend}")
     if settings.imu_ports and not (find_spec("mscl") or (MSCL_FOLDER / "mscl.py").exists()):
         mend = f"install MicroStrain's Python package, which goes to {MSCL_FOLDER}"
         yield Finding("FAIL", "MSCL", f"the IMUs' library is missing: {mend}")

@@ -12,9 +12,9 @@ from gaitloop.bus.node import Node
 from gaitloop.channels import CHANNELS
 from gaitloop.control.preflight import PREFLIGHT_TICKS, problems
 from gaitloop.doctor.finding import Finding
-from gaitloop.live.stack import NICENESS
 from gaitloop.live.watch import Watch
 from gaitloop.messages.leg import Health, LegInfo, SensorFrame
+from gaitloop.roster import SERVICES
 from gaitloop.settings import Settings
 from gaitloop.store.connection import connect
 
@@ -67,7 +67,7 @@ def _services(heard: Heard) -> Iterator[Finding]:
         mend = "see its log, and start it again; the leg is controlled without it"
         yield Finding("FAIL", "broker", f"the sensor answers, but the broker does not: {mend}")
         return
-    for name in NICENESS:
+    for name in SERVICES:
         reports = [health for health in heard.services if health.service == name]
         unwell = next((health for health in reports if health.state != "ok"), None)
         if reports and not unwell:

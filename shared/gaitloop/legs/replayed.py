@@ -1,6 +1,7 @@
 """A recording, played as if it were a leg."""
 
 from gaitloop.control.impedance import LegImpedance
+from gaitloop.control.schedule import NOMINAL_HEIGHT_M, NOMINAL_MASS_KG
 from gaitloop.legs.base import Leg, Reading
 from gaitloop.profile import Wearer
 from gaitloop.recordings.recording import Recording
@@ -16,7 +17,10 @@ class ReplayedLeg(Leg):
 
     def fit(self, wearer: Wearer) -> None:
         # Nothing moves in a replay, so a typical body is safe to assume.
-        body = {"mass_kg": wearer.mass_kg or 75.0, "height_m": wearer.height_m or 1.75}
+        body = {
+            "mass_kg": wearer.mass_kg or NOMINAL_MASS_KG,
+            "height_m": wearer.height_m or NOMINAL_HEIGHT_M,
+        }
         self.wearer = wearer.model_copy(update=body)
 
     def read(self) -> Reading | None:

@@ -16,21 +16,9 @@ from pydantic import SecretStr
 
 from gaitloop.bus.endpoints import claim
 from gaitloop.errors import REFUSED_EXIT_CODE, InputError
+from gaitloop.roster import NICENESS, SERVICES
 from gaitloop.settings import Settings
 from gaitloop.store.connection import local_socket
-
-NICENESS = {
-    "broker": 5,
-    "sensor": 0,
-    "controller": 0,
-    "predictor": 2,
-    "recorder": 10,
-    "backward-estimator": 10,
-    "irl-tuner": 10,
-    "cl-trainer": 19,
-    "console": 5,
-}
-"""Every service, and how readily it gives way to the fast path."""
 
 _RESTART_PAUSE_S = 1.0
 """The least time between two starts of one process, so that a crash loop cannot eat a core."""
@@ -69,7 +57,7 @@ class Stack:
     def __init__(
         self,
         settings: Settings,
-        services: Sequence[str] = tuple(NICENESS),
+        services: Sequence[str] = SERVICES,
         environment: Mapping[str, str] | None = None,
     ) -> None:
         """`environment` holds services' own GAITLOOP_* settings."""

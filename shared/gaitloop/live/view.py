@@ -9,11 +9,11 @@ from rich.table import Table
 from rich.text import Text
 
 from gaitloop.learning import scoring
-from gaitloop.live.stack import NICENESS
 from gaitloop.live.watch import Watch
 from gaitloop.messages.learning import LearningState
 from gaitloop.messages.leg import LegInfo, SensorFrame, SpeedEstimate
 from gaitloop.messages.tuning import TuningState
+from gaitloop.roster import SERVICES
 
 _SHOWN_FOR_S = 1.0
 _COLOURS = {"ok": "green", "waiting": "yellow", "failing": "red"}
@@ -33,7 +33,7 @@ def describe(watch: Watch) -> dict[str, str]:
         return {"leg": "no word from the sensor"}
     facts = {"wearer": info.wearer.id, "leg": _leg_state(info)}
     if frame:
-        phase = "none" if frame.phase is None else frame.phase.name.lower().replace("_", " ")
+        phase = "none" if frame.phase is None else frame.phase.label
         estimate = watch.latest(SpeedEstimate, _SHOWN_FOR_S)
         facts |= {
             "time": f"{frame.time_s:.1f} s",
@@ -75,7 +75,7 @@ def _services(watch: Watch) -> Table:
             str(health.refused),
             Text(health.detail),
         )
-    for service in sorted(NICENESS.keys() - {health.service for health in heard}):
+    for service in sorted(set(SERVICES) - {health.service for health in heard}):
         table.add_row(service, Text("silent", "red"))
     return table
 

@@ -4,7 +4,7 @@ from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field
 
-from gaitloop.choices import Assist, Joint, Method, Side
+from gaitloop.choices import LAMBDA_RANGE, Assist, Joint, Method, Side
 from gaitloop.control.impedance import Offset, Phase
 from gaitloop.messages.base import Message, Strict
 
@@ -78,7 +78,7 @@ class SetLearning(LearningAction):
 
     kind: Literal["learning"] = "learning"
     method: Method | None = None
-    balance_lambda: float | None = Field(default=None, ge=0.1, le=0.9)
+    balance_lambda: float | None = Field(default=None, ge=LAMBDA_RANGE[0], le=LAMBDA_RANGE[1])
     frozen: bool | None = None
     frozen_speeds_mps: tuple[float, ...] | None = None
 

@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, ConfigDict, Field, ValidationError, model_validator
 
-from gaitloop.choices import Assist, Method
+from gaitloop.choices import LAMBDA_RANGE, Assist, Method
 from gaitloop.errors import InputError
 from gaitloop.legs.simulated.belt import BeltProfile, parse_profile
 from gaitloop.messages.base import Strict
@@ -32,7 +32,9 @@ class Trial(Strict):
     belt: Annotated[str, AfterValidator(_readable_belt)] = Field(max_length=1000)
     assist: Assist | None = None
     method: Method | None = None
-    balance_lambda: float | None = Field(default=None, ge=0.1, le=0.9, alias="lambda")
+    balance_lambda: float | None = Field(
+        default=None, ge=LAMBDA_RANGE[0], le=LAMBDA_RANGE[1], alias="lambda"
+    )
     frozen: bool = False
     frozen_speeds_mps: tuple[float, ...] = ()
     restart: bool = False

@@ -16,7 +16,7 @@ from gaitloop.choices import ExportFormat
 from gaitloop.errors import InputError
 from gaitloop.recordings.formats.detect import is_our_mcap
 from gaitloop.recordings.read import read_recording
-from gaitloop.recordings.tables import read_tables
+from gaitloop.recordings.tables import trial_tables
 
 
 def export(path: Path, out_dir: Path, file_format: ExportFormat) -> Path:
@@ -26,7 +26,7 @@ def export(path: Path, out_dir: Path, file_format: ExportFormat) -> Path:
         raise InputError(f"{folder} exists already: remove it, or choose another --out")
     extras: dict[str, bytes] = {}
     if is_our_mcap(path):
-        trial, tables = read_tables(path)
+        trial, tables = trial_tables(path)
         about = {**trial.metadata, "settings": json.loads(trial.metadata["settings"])}
         extras = {f"models/{Path(name).name}": model for name, model in trial.models.items()}
         extras["about.json"] = json.dumps(about, indent=2).encode()

@@ -98,7 +98,11 @@ def find_trials(wearer: Path, given: Mapping | None) -> dict[str, Path]:
     trials: dict[str, Path] = {}
     parts: dict[str, Path] = {}
     for path in entries(wearer):
-        if not (trial_files(path, given) if path.is_dir() else is_log(path, given)):
+        files = trial_files(path, given) if path.is_dir() else [path] * is_log(path, given)
+        if not files:
+            continue
+        if len(files) > 1 and all(map(is_our_mcap, files)):  # A run of several trials.
+            trials |= {f"{path.name}-{file.stem}": file for file in files}
             continue
         name = path.name if path.is_dir() else path.stem
         if name in trials:

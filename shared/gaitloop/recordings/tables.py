@@ -29,7 +29,7 @@ EVENTS: dict[str, type[Message]] = {
 FRAME_STATE = ("tick", "phase", "armed", "fallback", "fault", "assist", "parameters_version")
 
 
-def read_tables(path: Path) -> tuple[Trial, dict[str, pa.Table]]:
+def trial_tables(path: Path) -> tuple[Trial, dict[str, pa.Table]]:
     """The tables that have rows."""
     trial = read_trial(path, (SensorFrame, SpeedEstimate))
     tables = {}

@@ -1,6 +1,5 @@
 """Reaching Redis."""
 
-import ipaddress
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +9,7 @@ from redis.connection import parse_url
 from redis.retry import Retry
 
 from gaitloop.errors import InputError
-from gaitloop.link import REDIS_TRAINER, LinkSettings, without_keys
+from gaitloop.link import REDIS_TRAINER, LinkSettings, is_loopback, without_keys
 from gaitloop.settings import Settings
 
 
@@ -53,16 +52,9 @@ def checked_url(url: str) -> str:
     except ValueError:
         raise InputError("the Redis URL must look like redis://127.0.0.1:6379") from None
     host = parts.get("host", "localhost")
-    if not (_is_loopback(host) or (url.startswith("rediss://") and parts.get("password"))):
+    if not (is_loopback(host) or (url.startswith("rediss://") and parts.get("password"))):
         raise InputError(
             f"Redis at {host} is an outside address: it needs TLS and a password, "
             f"as in rediss://:PASSWORD@{host}"
         )
     return url
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"

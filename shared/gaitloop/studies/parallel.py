@@ -29,6 +29,8 @@ def run_trials(
     Results kept in `done_dir` are not computed again; they are known by the arguments' content,
     so pass data rather than the path of a file that may change.
     """
+    if workers == 0:
+        raise InputError("--workers cannot be 0: give a count, or -1 for one a core")
     name = (version("gaitloop"), trial.__module__, trial.__qualname__)
     files = [done_dir and done_dir / f"{joblib.hash((name, each))}.json" for each in arguments]
     results = {

@@ -33,7 +33,7 @@ def describe_error(errors: Array, bounds: Array, against: str = "its target") ->
     name, unit = (("peak", "degrees"), ("duration", "% of the stride"))[kind]
     error = errors[phase, kind]
     return (
-        f"the {Phase(int(phase)).name.lower().replace('_', ' ')} {name} is {abs(error):.1f} {unit} "
+        f"the {Phase(int(phase)).label} {name} is {abs(error):.1f} {unit} "
         f"{'above' if error > 0 else 'below'} {against}"
     )
 

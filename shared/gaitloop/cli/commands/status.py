@@ -14,10 +14,10 @@ def status() -> None:
 
     from gaitloop.bus import endpoints
     from gaitloop.bus.node import Node
-    from gaitloop.live.stack import NICENESS
     from gaitloop.live.view import view
     from gaitloop.live.watch import Watch
     from gaitloop.messages.leg import LegInfo
+    from gaitloop.roster import SERVICES
     from gaitloop.settings import Settings
 
     watch, settings = Watch(), Settings()
@@ -33,5 +33,5 @@ def status() -> None:
         raise InputError(f"nothing is running in {settings.run_dir}: start `gaitloop run`")
     Console().print(view(watch))
     healthy = {health.service for health in services if health.state == "ok"}
-    if info is None or info.fault or not healthy >= NICENESS.keys():
+    if info is None or info.fault or not healthy >= set(SERVICES):
         raise typer.Exit(1)

@@ -4,7 +4,6 @@ import zlib
 from pathlib import Path
 from typing import Any
 
-from gaitloop.errors import InputError
 from gaitloop.legs.simulated.belt import PROFILES, BeltProfile, parse_profile
 from gaitloop.legs.simulated.closed_loop import simulate_walk
 from gaitloop.profile import Wearer
@@ -20,8 +19,6 @@ def record_cohort(
     folder: Path, count: int, seed: int, profile_text: str, workers: int
 ) -> list[dict[str, Any]]:
     """Each profile has its own file and its own noise, so several can share a folder."""
-    if workers == 0:
-        raise InputError("--workers cannot be 0: give a count, or -1 for one a core")
     profile = parse_profile(profile_text)
     noise_seed = zlib.crc32(repr([tuple(map(float, stage)) for stage in profile]).encode())
     name = profile_text.strip() if profile_text.strip() in PROFILES else f"typed-{noise_seed:08x}"

@@ -145,7 +145,7 @@ def _add_knee(report: Report, walk: Walk) -> None:
         "target duration": 100 * np.array(tuning.target_durations),
     }
     table = pd.DataFrame(columns).map("{:.1f}".format)
-    table.insert(0, "phase", [phase.name.lower().replace("_", " ") for phase in Phase])
+    table.insert(0, "phase", [phase.label for phase in Phase])
     report.table(table)
 
 

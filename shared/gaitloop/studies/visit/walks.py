@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from gaitloop.choices import Labels, Side
+from gaitloop.choices import DEFAULT_LAMBDA, Labels, Side
 from gaitloop.errors import InputError
 from gaitloop.learning.scoring import Scored, score
 from gaitloop.messages.learning import LearningState
@@ -17,7 +17,7 @@ from gaitloop.messages.tuning import KneeStride, TuningState
 from gaitloop.recordings.formats.detect import is_our_mcap
 from gaitloop.recordings.read import read_recording
 from gaitloop.recordings.recording import Recording
-from gaitloop.recordings.tables import read_tables
+from gaitloop.recordings.tables import trial_tables
 from gaitloop.speed.labeller import label_recording
 
 
@@ -33,7 +33,7 @@ class Walk:
     methods: list[str] = field(default_factory=list)
     """Those that ran, in order."""
     labels: Labels = "imu"
-    balance_lambda: float = 0.6
+    balance_lambda: float = DEFAULT_LAMBDA
     first_model: bytes | None = None
     leg: LegInfo | None = None
     knee: list[KneeStride] = field(default_factory=list)
@@ -65,7 +65,7 @@ def read_walk(path: Path, side: Side | None = None) -> Walk | None:
     if not is_our_mcap(path):
         recording = read_recording(path, side=side)
         return Walk(recording.name, recording, _strides(recording))
-    trial, tables = read_tables(path)
+    trial, tables = trial_tables(path)
     if "frames" not in tables:
         return None
     recording = trial.recording()
