@@ -18,7 +18,6 @@ from gaitloop.speed.labeller import StrideLabeller
 from gaitloop.speed.model import SHIPPED_MODEL, SpeedModel
 from gaitloop.speed.streaming import predict
 from gaitloop.speed.stride import HISTORY
-from gaitloop.store.state import StateStore
 
 from .dispatcher import Dispatcher
 from .keeper import Keeper
@@ -32,7 +31,6 @@ class Visit:
         self, node: Node, split: Split, client: Redis, dispatcher: Dispatcher, leg: LegInfo
     ) -> None:
         self._node, self._dispatcher, self._leg = node, dispatcher, leg
-        self._states = StateStore(client)
         self._keeper = Keeper(node.settings, split, client, leg)
         self.learner = self._keeper.learner
         self._labeller = self._new_labeller()
@@ -78,7 +76,7 @@ class Visit:
             self._keeper.save_to_disk()
         except OSError as error:
             self._problems["disk"] = f"cannot save the profile: {error.strerror}"
-        self._use_redis(self._share)
+        self._use_redis(self._keeper.save_to_redis)
         if self._node.wearer_id == self._wearer_id:
             self._announce()
 
@@ -124,10 +122,6 @@ class Visit:
         if self._dispatcher.advance(self.learner) and (report := self.learner.end_round()):
             self._changed()
             self._node.publish(report)
-
-    def _share(self) -> None:
-        self._keeper.save_to_redis()
-        self._states.put(self._wearer_id, self.learner.state(self._node.settings.labels))
 
     def _announce(self) -> None:
         self._node.publish(self.learner.state(self._node.settings.labels))

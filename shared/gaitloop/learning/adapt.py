@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from gaitloop.choices import Labels, Method
+from gaitloop.choices import DEFAULT_LAMBDA, Labels, Method
 from gaitloop.errors import InputError
 from gaitloop.learning.jobs import Job, Result
 from gaitloop.learning.learner import Learner
@@ -47,7 +47,7 @@ def adapt(
     model: SpeedModel,
     method: Method = "default",
     labels: Labels = "imu",
-    balance_lambda: float = 0.6,
+    balance_lambda: float = DEFAULT_LAMBDA,
     frozen_speeds_mps: tuple[float, ...] = (),
     seed: int = 0,
     trainers: int = 1,

@@ -128,7 +128,8 @@ class Learner:
         noise = self._noise_sum / max(self._estimates, 1)
         self._noise_sum, self._estimates = 0.0, 0
         outcome = Outcome(accepted, metrics, shift, noise, error)
-        self._apply(memory.adaptation.after_round(outcome, self._experience()))
+        if touch_up := memory.adaptation.after_round(outcome, self._experience()):
+            memory.versions.amend(touch_up.model, touch_up.reason)
         plan = ended.jobs[best].plan
         return RoundReport(
             round=memory.rounds,
@@ -204,7 +205,7 @@ class Learner:
     def _experience(self) -> Experience:
         memory, lessons = self.memory, self.memory.lessons
         return Experience(
-            lessons.bare_pretrained,
+            lessons.pretrained,
             self.model,
             lessons.bins,
             lessons.coreset,

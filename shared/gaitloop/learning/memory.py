@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import Field, SerializeAsAny, ValidationInfo, field_validator
 
-from gaitloop.choices import Method, Split
+from gaitloop.choices import DEFAULT_LAMBDA, LAMBDA_RANGE, Method, Split
 from gaitloop.learning.bins import Bins, Entry
 from gaitloop.learning.coreset import Coreset
 from gaitloop.learning.methods import method_class
@@ -23,7 +23,7 @@ class Controls(Packable):
     """What the operator sets."""
 
     method: Method = "default"
-    balance_lambda: float = Field(default=0.6, ge=0.1, le=0.9)
+    balance_lambda: float = Field(default=DEFAULT_LAMBDA, ge=LAMBDA_RANGE[0], le=LAMBDA_RANGE[1])
     frozen: bool = False
     frozen_speeds_mps: tuple[Annotated[float, Field(ge=0, le=5)], ...] = Field(
         default=(), max_length=50

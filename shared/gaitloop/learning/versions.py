@@ -16,7 +16,7 @@ class Versions(Packable):
     """Kept beyond the latest: the models that each visit and each restart began from."""
     number: int = -1
     previous: dict[int, int] = Field(default_factory=dict)
-    """For a rollback's version, where the next rollback goes: further back, not to and fro."""
+    """Where a rollback goes from a version, if not to the one just before it."""
     reason: str = ""
 
     @property
@@ -31,6 +31,12 @@ class Versions(Packable):
             if number not in self.landmarks:
                 del self.kept[number]
                 self.previous.pop(number, None)
+
+    def amend(self, model: SpeedModel, reason: str) -> None:
+        """A touch-up of the present model, so that a rollback undoes the two together."""
+        if self.number not in self.landmarks:
+            self.previous[self.number + 1] = self.previous.get(self.number, self.number - 1)
+        self.add(model, reason)
 
     def outnumber(self, number: int) -> None:
         """Give the present model a number above one that was announced for another."""

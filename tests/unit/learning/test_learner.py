@@ -8,7 +8,7 @@ from gaitloop.errors import InputError
 from gaitloop.learning.jobs import Job, Plan, Result
 from gaitloop.learning.learner import Learner
 from gaitloop.learning.memory import Controls, Memory
-from gaitloop.learning.methods.base import Adaptation
+from gaitloop.learning.methods.base import Adaptation, Update
 from gaitloop.learning.methods.conventional import Conventional
 from gaitloop.learning.methods.sp_dynamic import DynamicLambda
 from tests.unit.learning import kit
@@ -149,6 +149,18 @@ def test_rolling_back_twice_goes_back_twice_under_rising_numbers():
     assert seen == [(3, 0.6), (4, 0.5)]
     with pytest.raises(InputError, match="no earlier model"):
         learner.roll_back()
+
+
+def test_a_rollback_undoes_a_round_together_with_its_touch_up():
+    class TouchesUp(Conventional):
+        def after_round(self, outcome, experience):
+            return Update(kit.constant_model(speed_said(experience.model) + 0.01), "recentred")
+
+    learner = kit.learner(says=0.5, adaptation=TouchesUp())
+    for speed in (0.6, 0.7):
+        whole_round(learner, 0.8, speed)
+    learner.roll_back()
+    assert speed_said(learner.model) == 0.61
 
 
 def test_a_restart_empties_the_bins_and_can_be_undone():

@@ -1,13 +1,13 @@
 """The backward-estimator's keeper and dispatcher, on a real Redis and on the one `run` bundles."""
 
+import socket
 import subprocess
-import tempfile
-import threading
-import time
-from pathlib import Path
+import sys
 
 import pytest
 import redis
+from redis.backoff import ConstantBackoff
+from redis.retry import Retry
 
 from gaitloop.errors import InputError
 from gaitloop.messages.leg import Health, LegInfo
@@ -16,7 +16,6 @@ from gaitloop.settings import Settings
 from gaitloop.store import learning_jobs, learning_profile
 from gaitloop.store.learning_jobs import JobQueue
 from gaitloop.store.models import ModelStore, starting_model
-from gaitloop.store.stand_in import StandIn
 from gaitloop_services.backward_estimator.dispatcher import ROUND_LIMIT_S, Dispatcher
 from gaitloop_services.backward_estimator.keeper import Keeper
 from tests.unit.learning import kit
@@ -25,24 +24,19 @@ from tests.unit.learning.test_learner import ManyRates
 
 
 @pytest.fixture(scope="module", params=["redis-server", "fakeredis"])
-def server(request):
-    if request.param == "fakeredis":
-        fake = StandIn(("127.0.0.1", 0))
-        fake.daemon_threads = True
-        threading.Thread(target=fake.serve_forever, daemon=True).start()
-        with redis.Redis(*fake.server_address) as client:
-            yield client
-        fake.shutdown()
-        fake.server_close()
-        return
-    with tempfile.TemporaryDirectory() as folder:
-        socket = Path(folder, "redis.sock")
-        command = ["redis-server", "--port", "0", "--unixsocket", socket, "--save", ""]
-        with subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL) as process:
-            while not socket.exists() and process.poll() is None:
-                time.sleep(0.01)
-            yield redis.Redis(unix_socket_path=str(socket))
-            process.terminate()
+def server(request, tmp_path_factory):
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    command = {
+        "redis-server": ["redis-server", "--bind", "127.0.0.1", "--save", "", "--port"],
+        "fakeredis": [sys.executable, "-m", "gaitloop.store.stand_in"],
+    }[request.param]
+    folder = tmp_path_factory.mktemp("redis")
+    with subprocess.Popen([*command, str(port)], cwd=folder, stdout=subprocess.DEVNULL) as process:
+        try:
+            yield redis.Redis("127.0.0.1", port, retry=Retry(ConstantBackoff(0.1), 600))
+        finally:
+            process.kill()
 
 
 @pytest.fixture

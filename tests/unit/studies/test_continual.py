@@ -11,13 +11,14 @@ from typer.testing import CliRunner
 from gaitloop.cli.main import build_app
 from gaitloop.errors import InputError
 from gaitloop.learning import finetune, pretrain
-from gaitloop.learning.calibration import calibration_of, shipped_calibration
+from gaitloop.learning.calibration import Goal, calibration_of
 from gaitloop.learning.jobs import Result
 from gaitloop.recordings.recording import Recording
 from gaitloop.recordings.write import write_parquet
 from gaitloop.speed.model import SpeedModel
 from gaitloop.studies.continual import calibrate, statistics, trials
 from gaitloop.studies.continual.cohort import Subject, recorded_subjects
+from tests.unit.learning.test_metrics import CALIBRATION
 from tests.unit.learning.walks import quick_model, quick_walk
 
 
@@ -88,9 +89,10 @@ def test_the_weight_search_finds_a_bowls_lowest_grid_point_in_few_tries():
     assert len(tried) < 110
 
 
-def test_the_shipped_goals_differ_with_lambda():
-    calibration = shipped_calibration()
-    assert calibration.goal(0.1) != calibration.goal(0.9)
+def test_a_table_is_flat_unless_lambda_moves_both_goals():
+    fm_only = {each: Goal(fm=goal.fm, fwt=-0.04) for each, goal in CALIBRATION.goals.items()}
+    assert not CALIBRATION.flat()
+    assert CALIBRATION.model_copy(update={"goals": fm_only}).flat()
 
 
 def test_the_statistics_agree_with_scipy_and_judge_claims():

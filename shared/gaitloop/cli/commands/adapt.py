@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from gaitloop.choices import Labels, Method, Split
+from gaitloop.choices import DEFAULT_LAMBDA, LAMBDA_RANGE, Labels, Method, Split
 from gaitloop.errors import InputError
 
 app = typer.Typer()
@@ -19,8 +19,11 @@ def adapt(
     method: Method = "default",
     labels: Labels = "imu",
     balance_lambda: Annotated[
-        float, typer.Option("--lambda", min=0.1, max=0.9, help="For sp: plastic to stable.")
-    ] = 0.6,
+        float,
+        typer.Option(
+            "--lambda", min=LAMBDA_RANGE[0], max=LAMBDA_RANGE[1], help="For sp: plastic to stable."
+        ),
+    ] = DEFAULT_LAMBDA,
     freeze_at: Annotated[
         list[float] | None, typer.Option(help="Learn nothing at this speed, in m/s. Repeatable.")
     ] = None,

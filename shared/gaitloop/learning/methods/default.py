@@ -31,8 +31,6 @@ class Default(Adaptation):
     fuses_labels = True
 
     screen: Screen = Field(default_factory=Screen)
-    anchors: list[PackedStride] = Field(default_factory=list)
-    """The coreset as it began: other wearers at all speeds. A long walk would flood the coreset."""
     recent: list[tuple[PackedStride, PackedModel]] = Field(default_factory=list)
     """The latest strides, each with the model from before it."""
     misses_mps: list[float] = Field(default_factory=list)
@@ -40,7 +38,6 @@ class Default(Adaptation):
 
     def admits(self, stride: Stride, experience: Experience) -> bool:
         model = experience.model
-        self.anchors = self.anchors or list(experience.coreset.strides)
         miss_mps = miss(model, stride)
         believed = self.screen.believes(miss_mps, stride.speed_sd_mps, model.error_sd_mps)
         if believed:
@@ -65,9 +62,11 @@ class Default(Adaptation):
         own = _draw(experience.bins.training, STRIDES, rng)
         for index in range(round(WARPED_SHARE * STRIDES)):
             own[index] = warp_stride(own[index], np.exp(rng.uniform(-LOG_TEMPO, LOG_TEMPO)))
+        # Other wearers at all speeds. The coreset would not do: a long walk floods it.
+        anchors = list(experience.pretrained.seed_strides)
         plans = []
         for rate, share in CANDIDATES[:trainers]:
-            replay = _draw(self.anchors, round(share * STRIDES), rng)
+            replay = _draw(anchors, round(share * STRIDES), rng)
             strides = _draw(own, STRIDES - len(replay), rng)
             plans.append(Plan(strides=strides, replay=replay, learning_rate=rate, steps=STEPS))
         return plans

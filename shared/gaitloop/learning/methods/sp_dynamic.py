@@ -2,11 +2,10 @@
 
 import numpy as np
 
+from gaitloop.choices import LAMBDA_RANGE
 from gaitloop.learning.calibration import calibration_of
 from gaitloop.learning.methods.base import Experience, Outcome
 from gaitloop.learning.methods.sp import StabilityPlasticity
-
-LAMBDA_RANGE = (0.1, 0.9)
 
 
 class DynamicLambda(StabilityPlasticity):

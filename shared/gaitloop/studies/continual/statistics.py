@@ -78,7 +78,10 @@ def trend(claim: str, table: pd.DataFrame, sign: int) -> Claim:
 
 def at_most(claim: str, values: pd.Series, paper: float) -> Claim:
     mean, low, high = mean_and_interval(values)
-    verdict = "reproduced" if mean <= paper or low <= paper <= high else "not reproduced"
+    verdict = (
+        "reproduced" if mean <= paper else "inconclusive" if low <= paper else "not reproduced"
+    )
+    verdict = "too few wearers" if np.isnan(low) else verdict
     return Claim(claim, f"{paper:g}", mean, low, high, verdict)
 
 

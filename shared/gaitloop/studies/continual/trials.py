@@ -9,7 +9,7 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from gaitloop.choices import Labels, Method, Recipe
+from gaitloop.choices import DEFAULT_LAMBDA, Labels, Method, Recipe
 from gaitloop.errors import InputError
 from gaitloop.learning.adapt import Adapted, adapt, strides_for, walk
 from gaitloop.learning.bins import BIN_WIDTH_MPS
@@ -20,6 +20,7 @@ from gaitloop.learning.methods import method_class
 from gaitloop.learning.scoring import score
 from gaitloop.recordings.recording import Recording
 from gaitloop.speed.model import SpeedModel
+from gaitloop.speed.stride import Stride
 from gaitloop.studies.continual.cohort import WITHHELD_PAIRS, Subject
 from gaitloop.studies.parallel import run_trials
 
@@ -33,7 +34,7 @@ MOST_FOLDS = 10
 @dataclass(frozen=True)
 class Variant:
     method: Method
-    balance_lambda: float = 0.6
+    balance_lambda: float = DEFAULT_LAMBDA
     settings: Mapping[str, Any] = field(default_factory=dict)
     """Fields of the method's class, where they differ from its own."""
     calibration: Mapping[str, Any] = field(default_factory=dict)
@@ -46,7 +47,7 @@ LAMBDAS = tuple(tenths / 10 for tenths in range(1, 10))
 FEW_LAMBDAS = (0.1, 0.6, 0.9)
 
 
-def sp(calibration: Calibration, balance_lambda: float = 0.6) -> Variant:
+def sp(calibration: Calibration, balance_lambda: float = DEFAULT_LAMBDA) -> Variant:
     steering = calibration.model_dump(mode="json", exclude={"lambda_weights"})
     return Variant("sp", balance_lambda, calibration=steering)
 
@@ -75,7 +76,10 @@ def run_trial(
     pretrained = replace(pretrained, calibration=chosen.calibration)
     learner = Learner.begin(pretrained, controls, adaptation, seed=seed)
     recording = subject.adaptation
-    adapted = walk(recording, learner, strides_for(recording, learner, chosen.labels))
+    strides = strides_for(recording, learner, chosen.labels)
+    if kind == "stability":  # an IMU label that errs would slip past the learner's own freeze
+        strides = [pair for pair in strides if not walked_at(recording, pair[1], withheld)]
+    adapted = walk(recording, learner, strides)
     tests = subject.holds if withheld else subject.repeats
     frozen = [_errors(test, adapt(test, learner.model, "none"), withheld) for test in tests]
     return {
@@ -83,6 +87,14 @@ def run_trial(
         "frozen_mps": np.concatenate(frozen).mean(),
         "rounds": [report.model_dump(exclude_none=True) for report in adapted.rounds],
     }
+
+
+def walked_at(recording: Recording, stride: Stride, speeds_mps: tuple[float, ...]) -> bool:
+    """By the stride's mean reference speed, whatever its label says."""
+    assert recording.speed_ref_mps is not None
+    start, stop = np.searchsorted(recording.time_s, (stride.start_s, stride.end_s))
+    mean_mps = recording.speed_ref_mps[start:stop].mean()
+    return any(abs(mean_mps - speed) < BIN_WIDTH_MPS / 2 for speed in speeds_mps)
 
 
 def _errors(recording: Recording, adapted: Adapted, speeds_mps: tuple[float, ...]) -> np.ndarray:
