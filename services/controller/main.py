@@ -6,6 +6,7 @@ from gaitloop.bus import endpoints
 from gaitloop.bus.node import Node
 from gaitloop.bus.sockets import open_socket
 from gaitloop.control.responder import Responder
+from gaitloop.control.stored import stored_parameters
 from gaitloop.errors import InputError
 from gaitloop.messages.leg import LegInfo, SensorFrame, SpeedEstimate
 from gaitloop.messages.tuning import Parameters
@@ -13,18 +14,14 @@ from gaitloop.profile import Profile
 from gaitloop.settings import Settings
 
 
-def stored_parameters(settings: Settings, info: LegInfo) -> Parameters:
-    """From the profile, so that a restart needs neither Redis nor the tuner."""
-    file = Profile(settings.profiles_dir, info.wearer.id).impedance_file(info.hardware)
-    return Parameters.model_validate_json(file.read_bytes()) if file.exists() else Parameters()
-
-
 def fitted_to(info: LegInfo, node: Node) -> Responder:
     responder = Responder(info)
     try:
-        responder.propose(stored_parameters(node.settings, info))
-    except (OSError, ValueError) as error:
-        node.refuse(f"the stored impedance of {info.wearer.id}: {error}")
+        # From the profile, so that a restart needs neither Redis nor the tuner.
+        profile = Profile(node.settings.profiles_dir, info.wearer.id)
+        responder.propose(stored_parameters(profile, info.hardware))
+    except InputError as error:
+        node.refuse(str(error))
     node.report("ok")
     gc.freeze()  # What is loaded by now stays, so a collection need not walk it in mid-tick.
     return responder

@@ -2,19 +2,14 @@
 
 from pathlib import Path
 
-from pydantic import ValidationError
 from redis import RedisError
 
 from gaitloop.control.offsets import check_offsets
-from gaitloop.errors import InputError
+from gaitloop.control.stored import stored_parameters
 from gaitloop.files import write_atomically
 from gaitloop.messages.tuning import Parameters
 from gaitloop.profile import Profile
 from gaitloop.store.state import StateStore
-
-
-def _unusable(file: Path, why: Exception) -> InputError:
-    return InputError(f"{file} cannot be used ({why}): mend it or move it away")
 
 
 class Keeper:
@@ -25,24 +20,13 @@ class Keeper:
 
     def load(self, wearer_id: str, hardware: str) -> Parameters:
         """Raises InputError for a file that cannot be used, which must not be written over."""
-        file = self._file(wearer_id, hardware)
-        if file in self._unsaved:
-            return self._unsaved[file]
-        try:
-            parameters = Parameters.model_validate_json(file.read_bytes())
-            check_offsets(parameters.offsets)
-            if parameters.hardware != hardware:
-                raise InputError(f"it is for the {parameters.hardware} leg")
-        except (FileNotFoundError, NotADirectoryError):
-            return Parameters(hardware=hardware)
-        except ValidationError as error:
-            raise _unusable(file, InputError.from_validation(error, "")) from None
-        except (OSError, ValueError) as error:
-            raise _unusable(file, error) from None
-        return parameters
+        profile = Profile(self._profiles_dir, wearer_id)
+        unsaved = self._unsaved.get(profile.impedance_file(hardware))
+        return unsaved or stored_parameters(profile, hardware)
 
     def save(self, wearer_id: str, parameters: Parameters) -> None:
-        self._unsaved[self._file(wearer_id, parameters.hardware)] = parameters
+        file = Profile(self._profiles_dir, wearer_id).impedance_file(parameters.hardware)
+        self._unsaved[file] = parameters
         self.retry()
 
     def retry(self) -> None:
@@ -67,9 +51,6 @@ class Keeper:
         except RedisError:
             pass  # The profile holds them, and Redis catches up when it is back.
         return parameters
-
-    def _file(self, wearer_id: str, hardware: str) -> Path:
-        return Profile(self._profiles_dir, wearer_id).impedance_file(hardware)
 
     def _stored(self, owner: str) -> Parameters | None:
         try:

@@ -28,6 +28,7 @@ START_SHARE_OF_SAFETY = 0.9
 STEEPEST_SLOPE_DEG = 6
 SETTLING_STRIDES = 3
 JUDGED_STRIDES = 4
+MOST_START_DRAWS = 2000
 NOMINAL_STRIDES = 60
 
 
@@ -117,11 +118,15 @@ class Subject:
 
     def draw_start(self, target: Array) -> Array:
         """A setting inside the safety bounds with two or more peaks out of tolerance."""
-        while True:
+        for _ in range(MOST_START_DRAWS):
             setting = self._rng.uniform(-START_SPREAD, START_SPREAD, (4, 3))
             if self._is_a_start(setting, target):
                 self.falls = 0
                 return setting
+        raise InputError(
+            f"a wearer ({self.body.mass_kg:.0f} kg, {self.body.height_m:.2f} m) had no safe start "
+            f"in {MOST_START_DRAWS} draws: try a gentler slope or another seed"
+        )
 
     def _is_a_start(self, setting: Array, target: Array) -> bool:
         self.settle(setting)

@@ -61,7 +61,7 @@ def bilevel(recorded: Transitions, walk: Walk, rng: np.random.Generator) -> list
 def fixed_cost(
     weights: Array, recorded: Transitions, walk: Walk, rng: np.random.Generator
 ) -> list[Iteration]:
-    """The baseline: as many rounds of learning, on a cost that never changes."""
+    """The baseline: a fixed number of the same rounds, on a cost that never changes."""
     policy, iterations = Policy.random(weights, rng), []
     for _ in range(FIXED_COST_ROUNDS):
         _improve(policy, recorded, walk, rng)

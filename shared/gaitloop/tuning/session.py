@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gaitloop.channels import CONTROL_CHANNELS, INTACT_KNEE
+from gaitloop.channels import INTACT_KNEE, can_control
 from gaitloop.control.impedance import Phase
 from gaitloop.control.schedule import NOMINAL_SPEED_MPS
 from gaitloop.errors import InputError
@@ -140,7 +140,7 @@ class TuningSession:
         return f"The {action.joint}'s impedance changes at the next swing{fades}."
 
     def _why_untunable(self) -> str | None:
-        if not set(CONTROL_CHANNELS) <= set(self.leg.channels):
+        if not can_control(self.leg.channels):
             return "tuning needs the leg's load cell and encoders"
         if self.leg.source != "sim" and not self.leg.bears_a_person:
             return "a recording cannot answer a new impedance, so it cannot be tuned"

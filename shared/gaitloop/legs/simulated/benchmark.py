@@ -35,7 +35,6 @@ class WalkedStride:
 
     phases: list[Phase] = field(default_factory=list)
     knee_rad: list[float] = field(default_factory=list)
-    intact_knee_rad: list[float] = field(default_factory=list)
     fell: bool = False
     buckled: bool = False
 
@@ -87,7 +86,7 @@ class BenchmarkWalk:
         weight_n, phase = self._body.mass_kg * GRAVITY_MPS2, machine.phase
         self._plant.hold(knee[phase], self._ankle[phase])
         for _, (state, noise) in zip(range(LONGEST_STRIDE_TICKS), self._ticks, strict=False):
-            load_n, knee_rad, knee_radps, intact_rad, drop_m = state
+            load_n, knee_rad, knee_radps, _, drop_m = state
             load = load_n / weight_n
             if knee_rad > BUCKLE_RAD and load > BUCKLE_LOAD:
                 stride.buckled = True
@@ -97,7 +96,6 @@ class BenchmarkWalk:
             knee_rad += noise[1]
             stride.phases.append(phase)
             stride.knee_rad.append(knee_rad)
-            stride.intact_knee_rad.append(intact_rad + noise[3])
             if machine.step(load + noise[0], knee_rad, knee_radps + noise[2]) != phase:
                 phase = machine.phase
                 if phase == Phase.SWING_FLEXION:
@@ -106,7 +104,8 @@ class BenchmarkWalk:
         return stride
 
     def _walk(self) -> Iterator[tuple[PlantState, list[float]]]:
-        noise_sd = self._noise * SENSOR_NOISE_SD[[0, 1, 2, 1]]
+        # The fourth draw is spare: without it, a seed would not give its documented results.
+        noise_sd = self._noise * np.append(SENSOR_NOISE_SD, 0)
         while True:
             plan = self._gait.plan(self._speeds)
             noise = noise_sd * self._rng.standard_normal((len(plan), len(noise_sd)))

@@ -67,7 +67,9 @@ def _verdict(results: Results, best_ratio: float) -> str:
     return (
         f"Counting a failure as 200, the manual costs take {min(manual):.1f} to {max(manual):.1f} "
         f"updates. Bilevel takes {_with_failures(level[: len(best)]):.1f} from the same starts, "
-        f"and {_with_failures(level):.1f} over all of its runs. In the paper it beat them all."
+        f"and {_with_failures(level):.1f} over all of its runs. In the paper it beat them all. "
+        f"Each manual cost has {len(best[0])} rounds of learning; bilevel had "
+        f"{np.mean([len(run) - 1 for run in level]):.1f} on average."
     )
 
 
