@@ -1,9 +1,11 @@
 """A wearer, and the folder that keeps what was learned about them."""
 
+import re
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic_core import PydanticCustomError
 
 from gaitloop.choices import Side
 from gaitloop.errors import InputError
@@ -17,11 +19,19 @@ class Wearer(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     format_version: Literal[1] = 1
-    # The id names a folder and Redis keys, so it cannot hold a separator.
-    id: str = Field(pattern=r"^\w[\w.-]{0,63}$")
+    id: str
     mass_kg: float | None = Field(default=None, ge=20, le=200)
     height_m: float | None = Field(default=None, ge=1.0, le=2.3)
     side: Side = "right"
+
+    @field_validator("id")
+    @classmethod
+    def _can_name_a_folder_and_redis_keys(cls, value: str) -> str:
+        if not re.fullmatch(r"\w[\w.-]{0,63}", value):
+            raise PydanticCustomError(
+                "wearer_id", "a wearer's id is up to 64 letters, digits and _, with - or . between"
+            )
+        return value
 
     @property
     def is_guest(self) -> bool:
