@@ -17,7 +17,8 @@ def rig(tmp_path):
 
 def assert_left_supporting(folder):
     knee = left_in_force(folder)["knee"]
-    assert knee["stiffness_nm_per_rad"] > 150
+    # From a knee bent 75 degrees, the 120 N m limit allows no more than this.
+    assert knee["stiffness_nm_per_rad"] > 90
     assert knee["equilibrium_rad"] < 0.15
 
 

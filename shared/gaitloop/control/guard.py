@@ -62,8 +62,10 @@ class Guard:
 
     def last_impedance(self) -> LegImpedance:
         """Stance support, for when there will be no more ticks: within every limit but the rate."""
+        # A swing's passing speed must not weaken for good what is left in force.
+        pose = {name: value for name, value in self._watch.held.items() if name.endswith("_rad")}
         for _ in range(RATE_HZ):
-            self.applied = self._limiter.step(self._fallback.support, self._watch.held)
+            self.applied = self._limiter.step(self._fallback.support, pose)
         return self._limiter.last
 
     @property

@@ -22,7 +22,7 @@ SERVICES = {
 }
 ALSO = {
     "tools": "legs.simulated.source cli.commands.lab cli.commands.operate cli.commands.status",
-    "osl": "legs.osl.source",
+    "osl": "legs.osl.leg",
 }
 EXTRAS = {"rosbags"}
 
