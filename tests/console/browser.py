@@ -49,7 +49,9 @@ def show(page, view):
 
 
 def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
+    """A button ignores presses until its last action has settled."""
+    idle = page.locator(":not([aria-busy=true])")
+    page.get_by_role("button", name=name, exact=True).and_(idle).click()
 
 
 def confirmed(page, words):

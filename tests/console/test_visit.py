@@ -64,7 +64,7 @@ def walk_and_tune(page, rig):
     expect(page.locator("#offsets")).to_contain_text("×1.05")  # noqa: RUF001
     press(page, "Undo")
     expect(page.locator("#offsets")).not_to_contain_text("×1.05")  # noqa: RUF001
-    rig.until(LearningState, lambda state: state.wearer_id == "ada" and state.model_version >= 2)
+    rig.until(LearningState, lambda state: state.wearer_id == "ada" and state.accepted >= 2)
     show(page, "Learning")
     press(page, "Freeze")
     expect(page.locator("#learning-state")).to_have_text("Frozen")
@@ -129,7 +129,7 @@ def test_a_visit_from_a_new_wearer_to_the_report_and_the_next_wearer(tmp_path, b
         assert page.locator("#planted").count() == 0
 
         adas = learned(rig, "ada")
-        assert all(hers != new for hers, new in zip(adas, untouched, strict=True))
+        assert [hers != new for hers, new in zip(adas, untouched, strict=True)] == [True] * 4
         choose_wearer(page, "ben")
         expect(page.locator("#wearer")).to_have_text("ben")
         assert learned(rig, "ben") == untouched

@@ -15,6 +15,7 @@ def test_a_trial_outlives_a_killed_recorder_and_ends_whole(tmp_path):
         rig.do(StartTrial(name="../level"))
         rig.do(AddNote(text="on the rails"))
         before = rig.until(TrialState, lambda state: state.name and state.frames > 500)
+        rig.until(TrialState)  # The last second before a kill may be lost.
         killed = rig.process("recorder")
         killed.kill()
         rig.until(Health, lambda health: health.service == "recorder" and health.pid != killed.pid)
