@@ -8,7 +8,7 @@ NICENESS = {
     "recorder": 10,
     "backward-estimator": 10,
     "irl-tuner": 10,
-    "cl-trainer": 19,
+    "cl-trainer": 15,
     "console": 5,
 }
 """How readily each gives way to the fast path."""
