@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from importlib.metadata import version
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ from pydantic_core import from_json, to_json
 from gaitloop.errors import InputError
 from gaitloop.files import write_atomically
 from gaitloop.progress import progress
+from gaitloop.studies.cluster import ray_cores
 
 
 def run_trials(
@@ -31,7 +32,7 @@ def run_trials(
     """
     if workers == 0:
         raise InputError("--workers cannot be 0: give a count, or -1 for one a core")
-    name = (version("gaitloop"), trial.__module__, trial.__qualname__)
+    name = (_package_digest(), trial.__module__, trial.__qualname__)
     files = [done_dir and done_dir / f"{joblib.hash((name, each))}.json" for each in arguments]
     results = {
         index: file.read_bytes() for index, file in enumerate(files) if file and file.exists()
@@ -49,6 +50,14 @@ def run_trials(
     return [from_json(results[index]) for index in range(len(arguments))]
 
 
+@cache
+def _package_digest() -> str:
+    """Of the code and what ships with it, so that a changed gaitloop resumes nothing stale."""
+    files = sorted(Path(__file__).parents[1].rglob("*.*"))
+    kept = (file for file in files if file.suffix in (".py", ".json", ".safetensors"))
+    return str(joblib.hash([file.read_bytes() for file in kept]))
+
+
 def _as_json(
     index: int, trial: Callable[..., Any], arguments: Mapping[str, Any]
 ) -> tuple[int, bytes]:
@@ -62,14 +71,8 @@ def _finishing(
     if ray_address is None:
         yield joblib.Parallel(workers, return_as="generator_unordered")(calls)
         return
-    try:
-        import ray
-        from ray.util.joblib import register_ray
-    except ImportError:
-        raise InputError("--ray needs the `ray` extra: pip install '.[ray]'") from None
-    register_ray()
-    with ray.init(ray_address), joblib.Parallel(workers, backend="ray") as parallel:
+    with ray_cores(ray_address) as cores, joblib.Parallel(workers, backend="ray") as parallel:
         # Ray's back end cannot hand results over one by one, so they are kept batch by batch.
-        size = 4 * int(ray.cluster_resources()["CPU"])
+        size = 4 * cores
         batches = (calls[start : start + size] for start in range(0, len(calls), size))
         yield (result for batch in batches for result in parallel(batch))
