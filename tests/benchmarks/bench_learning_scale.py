@@ -6,6 +6,8 @@ import time
 from dataclasses import asdict
 from pathlib import Path
 
+from joblib.externals.loky import get_reusable_executor
+
 from gaitloop.learning.jobs import Job, Plan
 from gaitloop.messages.leg import Health
 from gaitloop.store.connection import connect
@@ -32,6 +34,7 @@ def measure():
 
     trials_s(2, workers=1), trials_s(4, workers=2)  # workers start, and load torch
     few_s, one_s, two_s = trials_s(2, workers=1), trials_s(20, workers=1), trials_s(20, workers=2)
+    get_reusable_executor().shutdown()  # Or this process waits five minutes for them to end.
     yield Row(
         "a study's 20 trials on 2 started workers",
         f"{two_s:.1f} s",
