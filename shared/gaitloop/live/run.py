@@ -86,11 +86,12 @@ class Follower:
                     if self._interruptions and self._may_end():
                         stack.end_children("sensor")
                         self._settle()
-                if self._terminal.is_terminal and redraw.due():
+                if not self._terminal.is_terminal:
+                    if self.watch.latest(LegInfo) and redraw.due():
+                        self.say(view.one_line(self.watch))
+                elif redraw.due():
                     with suppress(OSError):
                         live.update(view.view(self.watch), refresh=True)
-                elif self.watch.latest(LegInfo) and redraw.due():
-                    self.say(view.one_line(self.watch))
 
     def _hear(self, settings: Settings) -> None:
         message = self._node.receive(0.05)
