@@ -91,7 +91,7 @@ def _plot(scored: Scored) -> bytes:
         axes.set_title(f"Mean absolute error {error:.3f} m/s")
     axes.set(xlabel="time (s)", ylabel="walking speed (m/s)", ylim=(0, None))
     axes.spines[["top", "right"]].set_visible(False)
-    axes.legend(frameon=False, loc="lower right", ncols=2)
+    axes.legend(frameon=False, loc="lower center", ncols=2)
     picture = io.BytesIO()
     figure.savefig(picture, format="png")
     return picture.getvalue()
