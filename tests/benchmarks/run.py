@@ -31,7 +31,7 @@ def write(name, text):
     """Into whichever page has this benchmark's markers."""
     place = re.compile(rf"(?<=<!-- bench {name} -->\n).*?(?=<!-- end -->)", re.DOTALL)
     for page in DOCS.glob("*.md"):
-        page.write_text(place.sub(lambda _: f"{text}\n", page.read_text()))
+        page.write_text(place.sub(lambda _: f"{text}\n", page.read_text(), count=1))
 
 
 def main(names):
