@@ -15,6 +15,8 @@ from gaitloop.files import write_atomically
 
 Series = NDArray[np.float64]
 EDGE_S = 20.0
+LEARNING_FACTS = {"method", "labels", "model_version", "strides", "rounds", "accepted"}
+"""The fields of a LearningState that a summary holds."""
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ import numpy as np
 
 from gaitloop.channels import TICK_S
 from gaitloop.errors import InputError
-from gaitloop.learning.scoring import score, write_outcome
+from gaitloop.learning.scoring import LEARNING_FACTS, score, write_outcome
 from gaitloop.live.watch import Watch
 from gaitloop.messages.base import Message
 from gaitloop.messages.learning import LearningState
@@ -23,7 +23,7 @@ from gaitloop.store.models import starting_model
 GUEST_PROFILE = "guest-profile"
 _FILES = ("estimates.csv", "summary.json", "speed.png", "model.safetensors", GUEST_PROFILE)
 _SUMMARISED: dict[type[Message], set[str]] = {
-    LearningState: {"method", "labels", "model_version", "strides", "rounds", "accepted"},
+    LearningState: LEARNING_FACTS,
     TrialState: {"frames_lost"},
 }
 

@@ -1,7 +1,7 @@
 """The default speed estimator beside the paper's, on recorded and on simulated wearers."""
 
 import base64
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -18,7 +18,6 @@ from gaitloop.speed.labeller import label_recording
 from gaitloop.speed.model import SHIPPED_MODEL, SpeedModel
 from gaitloop.studies.continual.cohort import Subject
 from gaitloop.studies.continual.trials import BASELINES, Bench, Variant, sp
-from gaitloop.studies.parallel import run_trials
 
 Row = dict[str, Any]
 
@@ -56,13 +55,13 @@ def on_recordings(
         | {"recipe": recipe, "seed": seed, "steps": steps}
         for seed, wearer, recipe in needs
     ]
-    models = dict(zip(needs, _each(bench, _pretrain, trainings, "Pretraining"), strict=True))
+    models = dict(zip(needs, bench.run_each(_pretrain, trainings, "Pretraining"), strict=True))
     trials = [
         {"subject": subjects[wearer], "model": models[seed, wearer, contenders[name].recipe]}
         | {"contender": contenders[name], "seed": seed}
         for seed, wearer, name in cases
     ]
-    results = _each(bench, run_trial, trials, "Adapting")
+    results = bench.run_each(run_trial, trials, "Adapting")
     rows = [
         {"variant": name, "wearer": wearer, "seed": seed, "measure": measure, "value": value}
         for (seed, wearer, name), measures in zip(cases, results, strict=True)
@@ -85,7 +84,7 @@ def in_simulation(bench: Bench) -> pd.DataFrame:
         "variant": DEFAULT,
         "wearer": [subject.name for subject in bench.subjects],
         "measure": "lag (s)",
-        "value": _each(bench, _shipped_lag_s, walks, "Timing ramps"),
+        "value": bench.run_each(_shipped_lag_s, walks, "Timing ramps"),
     }
     parts = [
         staircase.assign(measure="running", value=staircase.running_mps),
@@ -95,17 +94,6 @@ def in_simulation(bench: Bench) -> pd.DataFrame:
     ]
     columns = ["variant", "wearer", "measure", "value"]
     return pd.concat(parts)[columns].query("not measure.str.startswith('frozen: ')")
-
-
-def _each(bench: Bench, trial: Callable[..., Any], arguments: list[Row], doing: str) -> list[Any]:
-    return run_trials(
-        trial,
-        arguments,
-        doing,
-        done_dir=bench.done_dir,
-        workers=bench.workers,
-        ray_address=bench.ray_address,
-    )
 
 
 def _pretrain(**arguments: Any) -> str:

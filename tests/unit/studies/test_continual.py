@@ -130,7 +130,7 @@ def lab(tmp_path, monkeypatch):
 
         return [result(**each) if trial is trials.run_trial else "" for each in arguments]
 
-    monkeypatch.setattr(trials.Bench, "_each", made_up)
+    monkeypatch.setattr(trials.Bench, "run_each", made_up)
     return tmp_path
 
 

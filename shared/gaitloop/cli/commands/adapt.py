@@ -37,7 +37,7 @@ def adapt(
     from gaitloop.learning.adapt import strides_for, walk
     from gaitloop.learning.learner import Learner
     from gaitloop.learning.memory import Controls
-    from gaitloop.learning.scoring import describe, score, write_outcome
+    from gaitloop.learning.scoring import LEARNING_FACTS, describe, score, write_outcome
     from gaitloop.progress import progress
     from gaitloop.recordings.read import read_recording
     from gaitloop.speed.model import SHIPPED_MODEL, SpeedModel
@@ -63,9 +63,7 @@ def adapt(
         raise InputError(f"{file} has no unbroken 1.3 s of the model's channels to estimate from")
 
     adapted.model.save(model_out)
-    facts = learner.state(labels).model_dump(
-        include={"method", "labels", "model_version", "strides", "rounds", "accepted"}
-    )
+    facts = learner.state(labels).model_dump(include=LEARNING_FACTS)
     scored = score(adapted.time_s, adapted.speed_mps, recording.time_s, recording.speed_ref_mps)
     summary = write_outcome(out, scored, {"source": str(file), **facts})
     typer.echo(describe(summary))

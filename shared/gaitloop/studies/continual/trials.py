@@ -147,7 +147,7 @@ class Bench:
             | {"kind": kind, "withheld": withheld, "seed": self.seed}
             for (_, variant, index, kind, withheld), need in zip(trials, needs, strict=True)
         ]
-        results = self._each(run_trial, arguments, "Adapting")
+        results = self.run_each(run_trial, arguments, "Adapting")
         return pd.DataFrame(
             {"variant": name, "wearer": self.subjects[index].name, "kind": kind}
             | {"withheld": " and ".join(map(str, withheld)), **result}
@@ -167,9 +167,11 @@ class Bench:
             | {"recipe": recipe, "withheld": withheld, "seed": self.seed}
             for fold, recipe, withheld in needs
         ]
-        return dict(zip(needs, self._each(pretrain_fold, arguments, "Pretraining"), strict=True))
+        return dict(zip(needs, self.run_each(pretrain_fold, arguments, "Pretraining"), strict=True))
 
-    def _each(self, trial: Callable[..., Any], arguments: list[Any], description: str) -> list[Any]:
+    def run_each(
+        self, trial: Callable[..., Any], arguments: list[Any], description: str
+    ) -> list[Any]:
         return run_trials(
             trial,
             arguments,
