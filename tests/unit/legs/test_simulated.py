@@ -41,9 +41,9 @@ def test_every_channel_moves_in_walking_and_the_leg_bears_about_half_the_weight(
 
 def test_the_foot_imu_integrates_to_the_belts_speed(staircase):
     recording = staircase.recording
+    belt = recording.time_s, recording.speed_ref_mps
     errors = [
         stride.speed_mps - np.interp((stride.start_s + stride.end_s) / 2, *belt)
-        for belt in [(recording.time_s, recording.speed_ref_mps)]
         for _, stride in label_recording(recording, "imu")
     ]
     assert len(errors) > 70
@@ -76,6 +76,11 @@ def test_unarmed_the_wearer_stands_still_under_gravity():
         9.81, abs=0.3
     )
     assert np.linalg.norm([last.sample[n] for n in gyr_channels("thigh")]) < 0.05
+
+
+def test_mujoco_spends_no_time_on_profiling_itself():
+    timers = SimulatedLeg(Wearer(id="ana")).plant.data.timer
+    assert timers.number.any() and not timers.duration.any()
 
 
 def test_an_id_is_a_person_and_a_profile_sets_their_size():

@@ -23,6 +23,9 @@ PlantState = tuple[float, float, float, float, float]
 """Without noise: the load in N, the knee's angle and velocity, the intact knee's angle, and how
 far the pelvis is below its standing height, in m."""
 
+# The bindings install a profiling clock, and reading it takes a quarter of each step.
+mujoco.mj_resetCallbacks()
+
 
 class Plant(Protocol):
     def __init__(self, walker: Walker, body: Body, slope_deg: float) -> None: ...
