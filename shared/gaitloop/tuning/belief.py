@@ -1,7 +1,6 @@
 """A Kalman filter over how this wearer's knee answers: error, Jacobian and traits together."""
 
 from collections import deque
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +8,7 @@ from scipy.linalg import block_diag
 
 from gaitloop.tuning.features import Array
 from gaitloop.tuning.response import SIZE_TRAITS, ResponseModel, network_inputs
+from gaitloop.tuning.tuner import Situation
 
 BIAS_SD = 0.3
 JACOBIAN_SD = 0.4
@@ -21,18 +21,6 @@ NOISE_WINDOW_STRIDES = 30
 NOISE_LEAST_STRIDES = 4
 _MEDIAN_OF_ABSOLUTE_NORMAL = 0.6745
 _NUDGE = 1e-5
-
-
-@dataclass(frozen=True)
-class Situation:
-    """What is known before the first stride."""
-
-    speed_mps: float
-    slope_deg: float
-    height_m: float
-    mass_kg: float
-    doubt: float = 1.0
-    """Widens the prior, for a leg unlike the one that the model was fitted on."""
 
 
 class Forecast(NamedTuple):

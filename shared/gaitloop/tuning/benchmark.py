@@ -1,7 +1,6 @@
 """The tuning benchmark: simulated wearers who start from a bad but safe setting."""
 
 from dataclasses import dataclass
-from enum import IntEnum
 from functools import cache
 from importlib.util import find_spec
 
@@ -12,15 +11,13 @@ from gaitloop.errors import InputError
 from gaitloop.legs.simulated.benchmark import BENCHMARK_SPEED_MPS, BenchmarkWalk
 from gaitloop.legs.simulated.body import NOMINAL_BODY, Body, benchmark_body
 from gaitloop.legs.simulated.plant import MujocoPlant, Plant
-from gaitloop.tuning import shipped
-from gaitloop.tuning.belief import Situation
 from gaitloop.tuning.bounds import MAX_UPDATES, TOLERANCE, is_safe
-from gaitloop.tuning.dhdp import DhdpTuner
 from gaitloop.tuning.features import DURATION, PEAK, Array, KneeCycle
-from gaitloop.tuning.predictive import PredictiveTuner
+from gaitloop.tuning.methods import build_tuner
+from gaitloop.tuning.streams import Stream, generator
 from gaitloop.tuning.targets import LEVEL_DURATIONS_PERCENT, NORMATIVE_PEAKS_DEG, target_of
 from gaitloop.tuning.trial import Trial
-from gaitloop.tuning.tuner import NoTuner, Tuner, to_offsets
+from gaitloop.tuning.tuner import Situation, Tuner, to_offsets
 
 START_SPREAD = 0.5
 """Half a unit of a setting: 0.5 in log stiffness and log damping, and 6 degrees."""
@@ -30,20 +27,6 @@ SETTLING_STRIDES = 3
 JUDGED_STRIDES = 4
 MOST_START_DRAWS = 2000
 NOMINAL_STRIDES = 60
-
-
-class Stream(IntEnum):
-    """Separate streams of random numbers: no seed of a trial draws a wearer that fitting saw."""
-
-    TRIAL = 0
-    FITTING = 1
-    NOMINAL = 2
-    RECORDING = 3
-    LEARNING = 4
-
-
-def generator(stream: Stream, seed: int, index: int = 0) -> np.random.Generator:
-    return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(index, stream)))
 
 
 @dataclass(frozen=True)
@@ -169,15 +152,6 @@ def run_trial(
         features = subject.stride(trial.setting)
 
 
-def shipped_tuner(method: TuneMethod, subject: Subject, target: Array) -> Tuner:
-    condition = subject.condition
-    if method == "none":
-        return NoTuner()
-    if method == "default":
-        return PredictiveTuner(shipped.response_model(condition.walker), subject.situation, target)
-    return DhdpTuner(shipped.policy(method, condition.walker, condition.slope_deg), learning=False)
-
-
 def benchmark_trial(
     method: TuneMethod, condition: Condition, seed: int, index: int
 ) -> dict[str, int]:
@@ -185,7 +159,8 @@ def benchmark_trial(
     subject = Subject(condition, generator(Stream.TRIAL, seed, index))
     target = benchmark_target(condition)
     start = subject.draw_start(target)
-    trial = run_trial(subject, shipped_tuner(method, subject, target), target, start)
+    tuner = build_tuner(method, condition.walker, subject.situation, target)
+    trial = run_trial(subject, tuner, target, start)
     return {
         "converged": int(trial.converged),
         "updates": trial.updates,

@@ -6,11 +6,11 @@ from gaitloop.control.impedance import Phase
 from gaitloop.control.schedule import NOMINAL_HEIGHT_M, NOMINAL_MASS_KG
 from gaitloop.messages.leg import LegInfo
 from gaitloop.tuning import shipped
-from gaitloop.tuning.belief import Situation
 from gaitloop.tuning.bounds import SAFETY, TOLERANCE, UPDATES_IN_TOLERANCE, WINDOW_UPDATES, is_safe
 from gaitloop.tuning.features import PEAK, Array, KneeCycle, describe_error
-from gaitloop.tuning.predictive import LONGEST_STEP, PredictiveTuner
+from gaitloop.tuning.methods.default import LONGEST_STEP, PredictiveTuner
 from gaitloop.tuning.trial import Trial
+from gaitloop.tuning.tuner import Situation
 from gaitloop.tuning.watch import LiveStride
 
 MOST_UPDATES = 40

@@ -5,7 +5,7 @@ equilibrium angle over 12 degrees. In these units a like step in any of them has
 """
 
 from abc import ABC, abstractmethod
-from dataclasses import astuple
+from dataclasses import astuple, dataclass
 from typing import cast
 
 import numpy as np
@@ -26,6 +26,18 @@ def to_offsets(setting: Array) -> PhaseOffsets:
     return cast(PhaseOffsets, tuple(Offset(*row) for row in (setting * UNITS).tolist()))
 
 
+@dataclass(frozen=True)
+class Situation:
+    """What is known before the first stride."""
+
+    speed_mps: float
+    slope_deg: float
+    height_m: float
+    mass_kg: float
+    doubt: float = 1.0
+    """Widens the prior, for a leg unlike the one that the model was fitted on."""
+
+
 class Tuner(ABC):
     strides_per_update = 1
 
@@ -38,8 +50,3 @@ class Tuner(ABC):
 
     def note_reset(self) -> None:  # noqa: B027
         """The setting was put back for safety: the next errors don't follow the last step."""
-
-
-class NoTuner(Tuner):
-    def next_setting(self, setting: Array, errors: Array) -> Array:
-        return setting

@@ -10,10 +10,11 @@ from gaitloop.errors import InputError
 from gaitloop.studies.tuning import experiments, fitting, training
 from gaitloop.studies.tuning.response_fit import traits_of
 from gaitloop.tuning import benchmark, bilevel, shipped
-from gaitloop.tuning.benchmark import Condition, Stream, Subject, benchmark_target, generator
+from gaitloop.tuning.benchmark import Condition, Subject, benchmark_target
 from gaitloop.tuning.bounds import SAFETY, TOLERANCE, is_safe
-from gaitloop.tuning.predictive import PredictiveTuner
+from gaitloop.tuning.methods.default import PredictiveTuner
 from gaitloop.tuning.response import ResponseModel, network_inputs
+from gaitloop.tuning.streams import Stream, generator
 
 SCHEDULE = np.zeros((4, 3))
 

@@ -3,8 +3,9 @@ import pytest
 
 from gaitloop.control.impedance import LegOffsets
 from gaitloop.control.offsets import check_offsets
+from gaitloop.tuning.methods.none import NoTuner
 from gaitloop.tuning.trial import Trial
-from gaitloop.tuning.tuner import NoTuner, Tuner, to_offsets, to_setting
+from gaitloop.tuning.tuner import Tuner, to_offsets, to_setting
 
 START = np.zeros((4, 3))
 GOOD = np.zeros((4, 2))

@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 
 from gaitloop.studies.tuning.training import Treadmill, record_strides
-from gaitloop.tuning.benchmark import Condition, Stream, benchmark_trial, generator
+from gaitloop.tuning.benchmark import Condition, benchmark_trial
 from gaitloop.tuning.bilevel import Iteration, bilevel, fixed_cost
 from gaitloop.tuning.dhdp import Transitions
 from gaitloop.tuning.manual import MANUAL_RATIOS, manual_weights
+from gaitloop.tuning.streams import Stream, generator
 
 SLOPES_DEG = (0, 3, 5)
 NOISE_FACTORS = (2, 4)

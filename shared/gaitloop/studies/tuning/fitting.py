@@ -12,21 +12,15 @@ from gaitloop.studies.tuning.response_fit import fit_response
 from gaitloop.studies.tuning.survey import measure_speed_targets, survey
 from gaitloop.studies.tuning.training import RECORDED_STRIDES, Treadmill, record_strides
 from gaitloop.tuning import shipped
-from gaitloop.tuning.benchmark import (
-    Condition,
-    Stream,
-    Subject,
-    benchmark_target,
-    generator,
-    run_trial,
-)
+from gaitloop.tuning.benchmark import Condition, Subject, benchmark_target, run_trial
 from gaitloop.tuning.bilevel import bilevel, fixed_cost
 from gaitloop.tuning.bounds import TOLERANCE
 from gaitloop.tuning.features import Array
 from gaitloop.tuning.irl import HORIZON_UPDATES, feature_expectations, infer_weights
 from gaitloop.tuning.manual import PUBLISHED_BEST_RATIO, manual_weights
-from gaitloop.tuning.predictive import PredictiveTuner
+from gaitloop.tuning.methods.default import PredictiveTuner
 from gaitloop.tuning.response import ResponseModel
+from gaitloop.tuning.streams import Stream, generator
 
 ROUND_WEARERS = {"five-segment": (800, 800, 3200), "knee-ankle": (600, 800, 1100)}
 """Each round's wearers are steered by the model fitted to the rounds before."""

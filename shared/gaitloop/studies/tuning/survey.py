@@ -12,16 +12,15 @@ from gaitloop.tuning.benchmark import (
     START_SPREAD,
     STEEPEST_SLOPE_DEG,
     Condition,
-    Stream,
     Subject,
     benchmark_target,
-    generator,
     nominal_features,
 )
 from gaitloop.tuning.bounds import SAFETY, is_safe
 from gaitloop.tuning.features import CURVE_POINTS, Array
-from gaitloop.tuning.predictive import PredictiveTuner
+from gaitloop.tuning.methods.default import PredictiveTuner
 from gaitloop.tuning.response import ResponseModel
+from gaitloop.tuning.streams import Stream, generator
 from gaitloop.tuning.targets import SpeedTargets
 from gaitloop.tuning.tuner import SETTING_LIMIT
 

@@ -4,17 +4,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from gaitloop.tuning.benchmark import (
-    Condition,
-    Stream,
-    Subject,
-    benchmark_target,
-    generator,
-    run_trial,
-)
+from gaitloop.tuning.benchmark import Condition, Subject, benchmark_target, run_trial
 from gaitloop.tuning.bounds import MAX_UPDATES, is_safe
 from gaitloop.tuning.dhdp import ACTION_SCALE, Transitions
 from gaitloop.tuning.features import Array, KneeCycle
+from gaitloop.tuning.streams import Stream, generator
 from gaitloop.tuning.trial import Trial
 from gaitloop.tuning.tuner import Tuner
 

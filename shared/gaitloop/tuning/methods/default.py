@@ -6,11 +6,13 @@ import numpy as np
 from scipy.optimize import Bounds, minimize
 from scipy.special import expit, log_ndtr
 
-from gaitloop.tuning.belief import Belief, Forecast, Situation
+from gaitloop.choices import Walker
+from gaitloop.tuning import shipped
+from gaitloop.tuning.belief import Belief, Forecast
 from gaitloop.tuning.bounds import SAFETY, TOLERANCE
 from gaitloop.tuning.features import Array
 from gaitloop.tuning.response import ResponseModel
-from gaitloop.tuning.tuner import SETTING_LIMIT, Tuner
+from gaitloop.tuning.tuner import SETTING_LIMIT, Situation, Tuner
 
 LONGEST_STEP = 0.6
 STEP_COST = 0.1
@@ -112,3 +114,7 @@ class PredictiveTuner(Tuner):
         risk = np.maximum(reach.max(axis=1), expit(upset_log_odds) / LIKELY_UPSET)
         risk = risk.reshape(2, -1).max(axis=0)
         return settings[np.argmax(risk <= max(1, risk[-1]))]
+
+
+def build(walker: Walker, situation: Situation, target: Array) -> Tuner:
+    return PredictiveTuner(shipped.response_model(walker), situation, target)

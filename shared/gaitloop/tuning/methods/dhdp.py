@@ -1,0 +1,11 @@
+"""A frozen dHDP policy, learned on Liu et al.'s best manual cost."""
+
+from gaitloop.choices import Walker
+from gaitloop.tuning import shipped
+from gaitloop.tuning.dhdp import DhdpTuner
+from gaitloop.tuning.features import Array
+from gaitloop.tuning.tuner import Situation, Tuner
+
+
+def build(walker: Walker, situation: Situation, target: Array) -> Tuner:
+    return DhdpTuner(shipped.policy("dhdp", walker, situation.slope_deg), learning=False)
