@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gaitloop.tuning.features import Array
+from gaitloop.tuning.features import Array, phi
 from gaitloop.tuning.tuner import Tuner
 
 HIDDEN_UNITS = 6
@@ -66,14 +66,14 @@ class Policy:
         return np.tanh(hidden @ self.actor_output), hidden
 
     def critic(self, states: Array, actions: Array) -> tuple[Array, Array]:
-        """Q (eq. 11), and the hidden layer."""
+        """Q, the discounted cost-to-go of eq. 7 and 8, as eq. 11 has it; and the hidden layer."""
         inputs = np.concatenate((states, actions), axis=2)
         hidden = np.tanh(inputs @ self.critic_hidden + self.critic_hidden_bias)
         return hidden @ self.critic_output + self.critic_output_bias, hidden
 
     def cost(self, states: Array) -> Array:
-        """R(s) = s'Hs (eq. 6)."""
-        return states**2 @ self.cost_weights[..., None]
+        """R(s) = omega . phi(s) = s'Hs (eq. 5 and 6)."""
+        return phi(states) @ self.cost_weights[..., None]
 
     def learn(self, states: Array, actions: Array, next_states: Array) -> None:
         self._train_critic(states, actions, next_states)
@@ -91,7 +91,7 @@ class Policy:
                 self.learn(*(part[:, start : start + REPLAY_BATCH] for part in shuffled))
 
     def _train_critic(self, states: Array, actions: Array, next_states: Array) -> None:
-        """One step down the square of the Bellman error (eq. 12)."""
+        """One step down the square of the Bellman error (eq. 9 and 12)."""
         value, hidden = self.critic(states, actions)
         next_value, _ = self.critic(next_states, self.actor(next_states)[0])
         error = CRITIC_RATE * (value - self.cost(states) - DISCOUNT * next_value)
@@ -126,6 +126,7 @@ class DhdpTuner(Tuner):
         self._last: tuple[Array, Array] | None = None
 
     def next_setting(self, setting: Array, errors: Array) -> Array:
+        """The action is a change of stiffness, damping and equilibrium (eq. 3)."""
         states = errors[:, None] / STATE_SCALE
         if self._learning and self._last:
             self._policy.learn(*self._last, states)

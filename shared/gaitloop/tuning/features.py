@@ -1,7 +1,8 @@
 """A stride's eight knee features (Liu et al., eq. 4).
 
 Features and their errors are 4 x 2 arrays in the paper's units: for each phase, the knee's peak in
-degrees and the phase's duration in percent of the stride.
+degrees and the phase's duration in percent of the stride. The errors, features less their target,
+are its state s.
 """
 
 from dataclasses import dataclass
@@ -9,14 +10,14 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from gaitloop.channels import TICK_S
+from gaitloop.channels import RATE_HZ, TICK_S
 from gaitloop.control.impedance import Phase
 
 Array = NDArray[np.float64]
 
 PEAK, DURATION = 0, 1
 CURVE_POINTS = 101
-LONGEST_STRIDE_TICKS = 400
+LONGEST_STRIDE_TICKS = 4 * RATE_HZ
 
 # A setting takes effect at swing onset, so only a stride cut there is walked on one setting.
 STRIDE_ORDER = [
@@ -25,6 +26,11 @@ STRIDE_ORDER = [
     Phase.STANCE_FLEXION,
     Phase.STANCE_EXTENSION,
 ]
+
+
+def phi(errors: Array) -> Array:
+    """The feature vector of eq. 5, whose weights dHDP is given and IRL infers."""
+    return errors**2
 
 
 def describe_error(errors: Array, bounds: Array, against: str = "its target") -> str:

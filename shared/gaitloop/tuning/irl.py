@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.optimize import minimize
 
-from gaitloop.tuning.features import Array
+from gaitloop.tuning.features import Array, phi
 
 DISCOUNT = 0.99
 HORIZON_UPDATES = 30
@@ -14,9 +14,9 @@ WEIGHT_FLOOR = 0.02
 
 
 def feature_expectations(trajectories: Sequence[Array]) -> Array:
-    """Eq. 17 with phi(s) = s^2, from trajectories of errors, each updates x 4 x 2."""
+    """mu (eq. 15, sampled as in eq. 17), from trajectories of errors, each updates x 4 x 2."""
     sums = [
-        np.tensordot(DISCOUNT ** np.arange(len(errors)), errors**2, axes=1)
+        np.tensordot(DISCOUNT ** np.arange(len(errors)), phi(errors), axes=1)
         for errors in (trajectory[:HORIZON_UPDATES] for trajectory in trajectories)
     ]
     return np.mean(sums, axis=0)
@@ -26,6 +26,7 @@ def max_margin(expectations: Array) -> tuple[Array, float]:
     """Eq. 20 for one phase: the weights, and the margin xi, given each policy's mu as a row.
 
     The desired behaviour makes no error, so mu* = 0, and it must cost less than every policy.
+    A policy's cost is its value omega . mu (eq. 16 and 18); eq. 19 bounds the gap by |mu* - mu|.
     """
     scale = np.linalg.norm(expectations, axis=1).min()
     rows = expectations / scale
