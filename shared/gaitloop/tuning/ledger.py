@@ -46,7 +46,8 @@ class Ledger:
         """A whole run of tuning is one step to undo."""
         offsets = self.parameters.offsets
         self._earlier.append(offsets)
-        self._change(offsets, "tuning started", before_tuning=offsets)
+        self._change(offsets, "tuning started")
+        self.parameters = self.parameters.model_copy(update={"before_tuning": offsets})
 
     def try_knee(self, setting: Array, speed_mps: float) -> None:
         if not np.allclose(setting, self.knee_setting(speed_mps)):
@@ -85,8 +86,8 @@ class Ledger:
             raise InputError("there is no change of impedance to undo")
         self._change(self._earlier.pop(), "undone")
 
-    def _change(self, offsets: LegOffsets, reason: str, **more: object) -> None:
+    def _change(self, offsets: LegOffsets, reason: str) -> None:
         check_offsets(offsets)
         self._highest_version += 1
         changes = {"version": self._highest_version, "offsets": offsets, "reason": reason}
-        self.parameters = self.parameters.model_copy(update=changes | more)
+        self.parameters = self.parameters.model_copy(update=changes)

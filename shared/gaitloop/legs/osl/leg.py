@@ -81,11 +81,11 @@ class OpenSourceLeg(Leg):
         for name in ("knee", "ankle"):
             port, sign = getattr(settings, f"{name}_port"), getattr(settings, f"{name}_sign")
             with _opening(f"the {name} at {port}"):
-                self._joints.append(Joint(name, port, sign, settings.firmware))
-            devices.callback(_let_go, self._joints[-1])
+                joint = Joint(name, port, sign, settings.firmware)
+            self._joints.append(joint)
+            devices.callback(_let_go, joint)
             # At once: a process that died may have left the knee swinging under its wearer.
             # With the torque that it gives now, or a loaded joint would sag at every restart.
-            joint = self._joints[-1]
             stretch_rad = joint.torque_nm / getattr(STANDING, name).stiffness_nm_per_rad
             _hold(joint, clamp(stretch_rad, -MOST_STRETCH_RAD, MOST_STRETCH_RAD))
         with _opening(f"the load cell on I2C bus {settings.i2c_bus}"):

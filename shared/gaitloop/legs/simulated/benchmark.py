@@ -1,7 +1,7 @@
 """The tuning benchmark's wearer: steady walking, a stride at a time, as fast as it goes."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -51,7 +51,7 @@ class BenchmarkWalk:
         slope_deg: float = 0.0,
         noise: float = 1.0,
         speed_mps: float = BENCHMARK_SPEED_MPS,
-        engine: Callable[[Walker, Body, float], Plant] = MujocoPlant,
+        engine: type[Plant] = MujocoPlant,
     ) -> None:
         self._walker, self._body, self._slope_deg, self._noise = walker, body, slope_deg, noise
         self._rng = np.random.default_rng(seed)

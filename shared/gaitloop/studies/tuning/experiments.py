@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from gaitloop.studies.tuning.training import Treadmill, record_strides
+from gaitloop.studies.tuning.training import RECORDED_STRIDES, Treadmill, record_strides
 from gaitloop.tuning.benchmark import Condition, benchmark_trial
 from gaitloop.tuning.bilevel import Iteration, bilevel, fixed_cost
 from gaitloop.tuning.dhdp import Transitions
@@ -28,10 +28,10 @@ class Size:
     """Of the bilevel loop, on each slope. Each evaluates every policy on ten trials."""
     manual_runs: int
     default_trials: int
-    recorded_strides: int
+    recorded_strides: int = RECORDED_STRIDES
 
 
-REDUCED, FULL = Size(3, 1, 10, 2400), Size(30, 3, 60, 2400)
+REDUCED, FULL = Size(3, 1, 10), Size(30, 3, 60)
 
 
 @dataclass(frozen=True)

@@ -7,12 +7,13 @@ import pandas as pd
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
+from gaitloop.control.impedance import Phase
 from gaitloop.legs.simulated.gait import normal_curve_deg
 from gaitloop.studies.tuning.experiments import Run
 from gaitloop.tuning.bounds import TOLERANCE
 from gaitloop.tuning.features import CURVE_POINTS, DURATION, PEAK, Array
 
-PHASES = ("Stance flexion", "Stance extension", "Swing flexion", "Swing extension")
+PHASES = [phase.label.capitalize() for phase in Phase]
 FEATURES = {PEAK: "Peak error (degrees)", DURATION: "Duration error (%)"}
 BLUE, ORANGE, GREY, RED = "#1f6fb2", "#e08214", "#999999", "#b2182b"
 PERCENT = np.arange(CURVE_POINTS)

@@ -30,7 +30,7 @@ IRL_ITERATIONS = 2
 IRL_TRIALS = 30
 
 
-def fit_default(walker: Walker, run: RunTrials, share: float = 1.0) -> ResponseModel:
+def fit_default(walker: Walker, run: RunTrials, share: float) -> ResponseModel:
     """`share` scales the number of wearers."""
     model, batches = None, list[Any]()
     for wearers in ROUND_WEARERS[walker]:
@@ -70,7 +70,7 @@ def fit_policies(walker: Walker, slope_deg: int, out: Path, strides: int) -> Non
     shipped.write(inferred[-1].policy, out / shipped.policy_file("bilevel", walker, slope_deg))
 
 
-def refit(walker: Walker, out: Path, run: RunTrials, share: float = 1.0) -> None:
+def refit(walker: Walker, out: Path, run: RunTrials, share: float) -> None:
     shipped.write(fit_default(walker, run, share), out / shipped.response_file(walker))
     if walker == "knee-ankle":
         shipped.write(measure_speed_targets(), out / shipped.SPEED_TARGETS_FILE)

@@ -17,7 +17,7 @@ STRIDES_PER_RECORDING = 40
 PULL_TO_SCHEDULE = 0.15
 
 
-def record_strides(condition: Condition, count: int = RECORDED_STRIDES) -> Transitions:
+def record_strides(condition: Condition, count: int) -> Transitions:
     """Random steps within the safety bounds. No cost is involved, so any cost can replay them."""
     target, rng = benchmark_target(condition), generator(Stream.RECORDING, 0)
     rows: list[tuple[Array, Array, Array]] = []
