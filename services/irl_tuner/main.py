@@ -47,7 +47,7 @@ class Tuning:
     def __init__(self, node: Node, keeper: Keeper) -> None:
         self.session: TuningSession | None = None
         self._node, self._keeper, self._settings = node, keeper, TunerSettings()
-        self._problem = ""
+        self._problem = "the tuner does not know the leg yet: ask again in a second"
         self._saved = Parameters()
 
     def follow(self, leg: LegInfo) -> None:

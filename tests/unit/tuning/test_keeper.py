@@ -5,11 +5,13 @@ from gaitloop.channels import CHANNELS
 from gaitloop.control.impedance import LegOffsets, Offset
 from gaitloop.control.responder import Responder
 from gaitloop.errors import InputError
+from gaitloop.messages.actions import Tune
 from gaitloop.messages.leg import LegInfo, SensorFrame
 from gaitloop.messages.tuning import Parameters
 from gaitloop.profile import Wearer
 from gaitloop.store.state import StateStore
 from gaitloop_services.irl_tuner.keeper import Keeper
+from gaitloop_services.irl_tuner.main import Tuning
 
 THIRD = Parameters(version=3, offsets=LegOffsets(knee=(Offset(0.2),) * 4))
 WILD = Parameters(version=9, offsets=LegOffsets(knee=(Offset(7),) * 4))
@@ -60,3 +62,8 @@ def test_an_unusable_file_is_refused_by_name(tmp_path, store, content):
     (tmp_path / "ada/impedance-sim.json").write_text(content)
     with pytest.raises(InputError, match=r"impedance-sim\.json.*move it away"):
         Keeper(tmp_path, store).load("ada", "sim")
+
+
+def test_a_request_before_the_leg_is_known_is_refused_with_a_reason(tmp_path, store):
+    with pytest.raises(InputError, match="ask again"):
+        Tuning(None, Keeper(tmp_path, store)).carry_out(Tune(do="start"))
