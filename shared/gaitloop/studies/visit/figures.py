@@ -79,7 +79,7 @@ def speed_figure(walk: Walk) -> go.Figure:
 def methods_figure(walk: Walk, replays: Mapping[str, Scored]) -> go.Figure:
     figure = _speed_axes(walk)
     for method, scored in replays.items():
-        line = {"color": METHOD_COLOURS[method], "width": 1.2}
+        line = {"color": METHOD_COLOURS.get(method), "width": 1.2}
         figure.add_trace(_line(walk, scored.time_s, scored.speed_mps, name=method, line=line))
     return figure
 

@@ -62,7 +62,8 @@ def _about(walk: Walk) -> str:
     if walk.leg:
         wearer = walk.leg.wearer
         kinds = {"sim": "a simulated wearer", "osl": "the Open Source Leg"}
-        facts[0] += f" from {kinds.get(walk.leg.source, f'a replay of {walk.leg.source}')}"
+        other = "the leg" if walk.leg.bears_a_person else "a replay of"
+        facts[0] += " from " + kinds.get(walk.leg.source, f"{other} {walk.leg.source}")
         sizes = (
             wearer.mass_kg and f"{wearer.mass_kg:g} kg",
             wearer.height_m and f"{wearer.height_m:g} m",
@@ -170,7 +171,7 @@ def _add_methods(report: Report, walk: Walk, model: SpeedModel | None) -> None:
 
 
 def _errors(walk: Walk, replays: Mapping[str, Scored]) -> pd.DataFrame:
-    runs = [(method, METHODS[method], scored) for method, scored in replays.items()]
+    runs = [(method, METHODS.get(method, ""), scored) for method, scored in replays.items()]
     if live := walk.live:
         runs.insert(0, ("as it ran", ", then ".join(walk.methods), live))
     names = {
