@@ -48,9 +48,8 @@ def test_it_tunes_the_walking_leg_and_keeps_the_result_when_either_store_fails(t
         rig.stack.end_children("redis")
         rig.do(STIFFER)
         edited = stored()
-        rig.process("irl-tuner").kill()
-        rig.catch_up()
         first_boot = rig.heard[Parameters][-1].boot_id
+        rig.process("irl-tuner").kill()
         again = rig.until(Parameters, lambda heard: heard.boot_id != first_boot)
         assert (again.version, again.offsets) == (edited.version, edited.offsets)
         assert_upright(rig)

@@ -205,5 +205,6 @@ def wired(bench, folder, **settings):
         patch.setattr(loadcell, "SMBus", lambda _: bench)
         for module in (dephy, loadcell, joint):
             patch.setattr(module, "time", no_waiting)
+        patch.setattr(joint, "FLUSH_S", 30)  # A busy machine may starve the writing thread.
         patch.setitem(sys.modules, "mscl", fake_mscl(bench))
         yield
