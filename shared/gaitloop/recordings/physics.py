@@ -69,8 +69,9 @@ def always(_: Numbers) -> bool:
 
 def tested(signals: Sequence[Signal]) -> Numbers:
     every = math.ceil(len(signals[0].values) / MOST_TESTED)
-    axes = np.column_stack([signal.values[::every] for signal in signals]).astype(np.float64)
-    return axes[np.isfinite(axes).all(axis=1)]
+    # Each axis lies together in memory: numpy is slow along rows of three.
+    axes = np.array([signal.values[::every] for signal in signals], np.float64)
+    return axes.compress(np.isfinite(axes).all(axis=0), axis=1).T
 
 
 def settle(stream: Stream, signals: Sequence[Signal], test: Test) -> None:
@@ -85,7 +86,8 @@ def settle(stream: Stream, signals: Sequence[Signal], test: Test) -> None:
         return [own or unit for own in stated]
 
     def tells(units: Sequence[str]) -> bool:
-        return test.possible(scaled(units)) and test.telling(scaled(units))
+        values = scaled(units)
+        return test.possible(values) and test.telling(values)
 
     usual = signals[0].meaning.usual_unit
     if all(stated):
