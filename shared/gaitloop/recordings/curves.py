@@ -1,5 +1,6 @@
 """A target knee curve, from CSV or from OpenSim's .mot and .sto files."""
 
+import logging
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -48,6 +49,9 @@ def read_knee_curve(path: Path, points: int = 101, side: Side | None = None) -> 
         raise InputError(f"{where}: a curve needs {MIN_POINTS} or more rows, in order of time")
     if np.diff(progress).max() > 1.2 * LONGEST_STEP * np.ptp(progress):
         raise InputError(f"{where}: over a tenth of the curve is missing; fill in its rows")
+    if lacking := np.count_nonzero(~known):
+        # A lost first or last row shifts the whole stride, and nothing in the rest shows it.
+        logging.getLogger(__name__).warning("%s: left out %d rows without a number", where, lacking)
 
     header = re.search(r"inDegrees\s*=\s*(yes|no)", table.preamble, re.IGNORECASE)
     declared = header and {"yes": "deg", "no": "rad"}[header[1].lower()]
@@ -58,7 +62,7 @@ def read_knee_curve(path: Path, points: int = 101, side: Side | None = None) -> 
 
 def knee_meaning(name: str, position: int, mapping: Mapping) -> Meaning | None:
     name = mapping.columns.get(name) or mapping.columns.get(f"#{position + 1}") or name
-    name = re.sub(r"^/jointset/\w+/(\w+)/value$", r"\1", name)
+    name = re.sub(r"(?i)^/jointset/[^/]+/([^/]+)/value$", r"\1", name)
     for guess in (name, f"knee {name}", re.sub(r"(?i)knee", "knee angle", name)):
         meaning = parse_name(guess)
         if meaning and meaning.quantity == "angle" and meaning.part.endswith("knee"):

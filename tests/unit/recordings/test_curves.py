@@ -47,12 +47,21 @@ def test_opensims_negative_flexion_becomes_positive(tmp_path, separator):
         read_knee_curve(path)
 
 
-def test_several_strides_of_states_give_their_mean(tmp_path):
-    joint = "/jointset/knee_r/knee_angle_r"
+@pytest.mark.parametrize(
+    "joint", ["/jointset/knee_r/knee_angle_r", "/Jointset/Knee R/Knee Angle R"]
+)
+def test_several_strides_of_states_give_their_mean(tmp_path, joint):
     header = f"inDegrees=no\nendheader\ntime\t{joint}/value\t{joint}/speed"
     time_s = np.arange(30, 350) / 100
     columns = (time_s, -np.radians(knee_deg(time_s)), 0 * time_s)
     assert read(tmp_path / "states.sto", header, *columns, separator="\t") == EXPECTED
+
+
+def test_a_row_without_a_number_is_not_left_out_in_silence(tmp_path, caplog):
+    read(tmp_path / "knee.csv", "phase,knee", PHASE, knee_deg(PHASE))
+    assert not caplog.text
+    read(tmp_path / "knee.csv", "phase,knee", np.where(PHASE, PHASE, np.nan), knee_deg(PHASE))
+    assert "column knee: left out 1 rows" in caplog.text
 
 
 @pytest.mark.parametrize(
