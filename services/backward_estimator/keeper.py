@@ -51,6 +51,7 @@ class Keeper:
             saved.memory.versions.outnumber(announced)
         self._model_on_disk: int | None = None
         self.changed(leg.boot_id)
+        self._profile.tidy()
 
     def changed(self, leg_boot_id: str) -> None:
         self.saved.leg_boot_id = leg_boot_id

@@ -2,7 +2,6 @@
 
 import codecs
 import json
-import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -14,6 +13,7 @@ import pyarrow.parquet as pq
 
 from gaitloop.choices import ExportFormat
 from gaitloop.errors import InputError
+from gaitloop.files import draft_folder
 from gaitloop.recordings.formats.detect import is_our_mcap
 from gaitloop.recordings.read import read_recording
 from gaitloop.recordings.tables import trial_tables
@@ -32,8 +32,7 @@ def export(path: Path, out_dir: Path, file_format: ExportFormat) -> Path:
         extras["about.json"] = json.dumps(about, indent=2).encode()
     else:
         tables = {"frames": pa.table(read_recording(path).columns())}
-    out_dir.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=out_dir, prefix=".writing-") as scratch:
+    with draft_folder(out_dir) as scratch:
         draft = Path(scratch, "draft")
         draft.mkdir()
         for name, content in extras.items():

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Literal, Self
 
 from gaitloop.errors import InputError
-from gaitloop.files import write_atomically
+from gaitloop.files import clear_abandoned_drafts, write_atomically
 from gaitloop.learning.memory import Memory
 from gaitloop.learning.packing import Packable, Packed, part
 from gaitloop.profile import Profile
@@ -89,6 +89,9 @@ class LearningProfile:
         for path in present:
             earlier.mkdir(exist_ok=True)
             path.rename(earlier / path.name)
+
+    def tidy(self) -> None:
+        clear_abandoned_drafts(self._profile.folder)
 
     def _parts(self) -> list[Path]:
         return list(self._folder.glob("[0-9a-f]" * 32))

@@ -1,5 +1,6 @@
 """The backward-estimator's keeper and dispatcher, on a real Redis and on the one `run` bundles."""
 
+import os
 import socket
 import subprocess
 import sys
@@ -10,6 +11,7 @@ from redis.backoff import ConstantBackoff
 from redis.retry import Retry
 
 from gaitloop.errors import InputError
+from gaitloop.files import draft_folder
 from gaitloop.messages.leg import Health, LegInfo
 from gaitloop.profile import Wearer
 from gaitloop.settings import Settings
@@ -128,6 +130,21 @@ def test_what_a_full_disk_refused_is_found_in_redis(settings, client, monkeypatc
 
 def write_to_a_full_disk(*_):
     raise OSError(28, "No space left on device")
+
+
+def test_a_visit_clears_old_drafts_but_not_a_write_under_way(settings, client, tmp_path):
+    learn(keeper(settings, client), 0.7)
+    ada = tmp_path / "ada"
+    with (
+        draft_folder(ada) as old,
+        draft_folder(ada / "learning") as inner,
+        draft_folder(ada) as new,
+    ):
+        for path in (old, inner, ada / "learning"):
+            os.utime(path, (0, 0))
+        assert speed_said(keeper(settings, client).learner.model) == 0.7
+        assert [str(path) for path in ada.rglob(".*")] == [new]
+        assert (ada / "learning/state.json").exists()
 
 
 def test_a_deleted_profile_is_not_brought_back_by_redis(settings, client, tmp_path):
