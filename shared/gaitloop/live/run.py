@@ -16,6 +16,7 @@ from gaitloop.bus.node import Node
 from gaitloop.console_link import read_link
 from gaitloop.every import Every
 from gaitloop.live import view
+from gaitloop.live.closing import closing_words
 from gaitloop.live.results import GUEST_PROFILE, Results, set_aside_earlier_results
 from gaitloop.live.stack import Stack
 from gaitloop.live.watch import Watch
@@ -48,7 +49,7 @@ def run(settings: Settings, environment: dict[str, str]) -> None:
             if is_guest and profile.folder.exists():
                 shutil.move(profile.folder, settings.out_dir / GUEST_PROFILE)
     if summary:
-        follower.say(view.closing_words(summary))
+        follower.say(closing_words(summary))
         follower.say(f"Results, plot and recording: {settings.out_dir}")
 
 

@@ -1,14 +1,9 @@
 """The terminal's picture of a running leg."""
 
-from collections.abc import Mapping
-from contextlib import suppress
-from typing import Any
-
 from rich.console import Group
 from rich.table import Table
 from rich.text import Text
 
-from gaitloop.learning import scoring
 from gaitloop.live.watch import Watch
 from gaitloop.messages.learning import LearningState
 from gaitloop.messages.leg import LegInfo, SensorFrame, SpeedEstimate
@@ -82,20 +77,3 @@ def _services(watch: Watch) -> Table:
 
 def one_line(watch: Watch) -> str:
     return "; ".join(f"{label}: {value}" for label, value in describe(watch).items())
-
-
-def closing_words(summary: Mapping[str, Any]) -> str:
-    """Each line is left out where the run has nothing to fill it with."""
-    lines = [scoring.describe(summary)]
-    facts = {"jitter_p99_ms": 1000 * summary.get("jitter_p99_s", 0), **summary}
-    for line in (
-        "{strides} strides labelled, {accepted} of {rounds} rounds accepted ({method}).",
-        "Knee tuning: {tuning} after {tuning_updates} updates.",
-        "{falls} falls, {buckles} buckles.",
-        "{frames} frames at {rate_hz:.2f} Hz, {frames_lost} lost.",
-        "Tick jitter {jitter_p99_ms:.2f} ms at the 99th percentile; "
-        "{missed_ticks} missed ticks, {fallback_ticks} on the fallback.",
-    ):
-        with suppress(KeyError):
-            lines.append(line.format_map(facts))
-    return "\n".join(lines)

@@ -37,7 +37,8 @@ def adapt(
     from gaitloop.learning.adapt import strides_for, walk
     from gaitloop.learning.learner import Learner
     from gaitloop.learning.memory import Controls
-    from gaitloop.learning.scoring import LEARNING_FACTS, describe, score, write_outcome
+    from gaitloop.learning.scoring import LEARNING_FACTS, score, write_outcome
+    from gaitloop.live.closing import closing_words
     from gaitloop.progress import progress
     from gaitloop.recordings.read import read_recording
     from gaitloop.speed.model import SHIPPED_MODEL, SpeedModel
@@ -66,8 +67,4 @@ def adapt(
     facts = learner.state(labels).model_dump(include=LEARNING_FACTS)
     scored = score(adapted.time_s, adapted.speed_mps, recording.time_s, recording.speed_ref_mps)
     summary = write_outcome(out, scored, {"source": str(file), **facts})
-    typer.echo(describe(summary))
-    typer.echo(
-        f"{facts['strides']} strides labelled, {facts['accepted']} of {facts['rounds']} rounds "
-        f"accepted. Written to {out}."
-    )
+    typer.echo(f"{closing_words(summary)}\nResults and plot: {out}")
