@@ -57,8 +57,8 @@ class Calls:
         try:
             return await self._carry_out(kind.model_validate(call))
         except ValidationError as error:
-            first = error.errors()[0]
-            return {"ok": False, "detail": f"{first['loc'][-1]}: {first['msg']}"}
+            refusal = InputError.from_validation(error, "")
+            return {"ok": False, "detail": str(refusal).removeprefix("action.")}
         except (InputError, OSError) as error:
             return {"ok": False, "detail": str(error)}
 
