@@ -12,7 +12,7 @@ from aiohttp import web
 from pydantic import Field
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
-from gaitloop.console_link import read_link
+from gaitloop.console_link import read_link, read_token
 from gaitloop.errors import InputError
 from gaitloop.link import is_loopback
 from gaitloop.settings import Settings
@@ -46,7 +46,8 @@ class Access:
                 "_KEY_FILE and _TOKEN_FILE, or leave GAITLOOP_CONSOLE_HOST unset"
             )
         self._name = self._own_name().lower()
-        self._token = _token(console.token_file or settings.run_dir / "console.token")
+        self.token_file = console.token_file or settings.run_dir / "console.token"
+        self._token = _token(self.token_file)
 
     def listen(self) -> socket.socket:
         host, port = self._console.host, self._console.port
@@ -67,10 +68,6 @@ class Access:
     def address(self, port: int) -> str:
         name = f"[{self._name}]" if ":" in self._name else self._name
         return f"{'https' if self.tls else 'http'}://{name}:{port}/"
-
-    def link(self, port: int) -> str:
-        """A browser never sends the fragment, so no server or proxy can log it."""
-        return f"{self.address(port)}#token={self._token}"
 
     @property
     def link_command(self) -> str:
@@ -121,7 +118,7 @@ def _token(path: Path) -> str:
         if not path.exists():
             path.touch(0o600)
             path.write_text(secrets.token_urlsafe(32))
-        token = path.read_text(encoding="utf-8-sig", errors="replace").strip()
+        token = read_token(path)
     except OSError as error:
         raise InputError(f"cannot keep the console's token in {path}: {error.strerror}") from None
     if not re.fullmatch(r"[A-Za-z0-9_-]{32,256}", token):

@@ -32,7 +32,7 @@ def serve(settings: Settings) -> None:
         listener = cleanup.enter_context(access.listen())
         site = cleanup.enter_context(Site(settings, access, listener))
         port = listener.getsockname()[1]
-        write_link(settings, access.link(port))
+        write_link(settings, access.address(port), access.token_file)
         cleanup.callback(link_file(settings).unlink, missing_ok=True)
         log.info("at %s; `%s` prints the link to open", access.address(port), access.link_command)
         follow(node, site)

@@ -10,15 +10,20 @@ def link_file(settings: Settings) -> Path:
     return settings.run_dir / "console.link"
 
 
-def write_link(settings: Settings, link: str) -> None:
-    # Until the chmod, the run folder's own mode keeps others out.
-    write_atomically(link_file(settings), link.encode())
-    link_file(settings).chmod(0o600)
+def read_token(path: Path) -> str:
+    return path.read_text(encoding="utf-8-sig", errors="replace").strip()
+
+
+def write_link(settings: Settings, address: str, token_file: Path) -> None:
+    """Every container shares the run folder, so it learns only where the token is."""
+    write_atomically(link_file(settings), f"{address}\n{token_file.absolute()}".encode())
 
 
 def read_link(settings: Settings) -> str | None:
-    """None until the console listens, and once it has ended."""
+    """None until the console listens, once it has ended, and where its token file is not."""
     try:
-        return link_file(settings).read_text()
-    except FileNotFoundError:
+        address, token_file = link_file(settings).read_text().split("\n", 1)
+        # A browser never sends the fragment, so no server or proxy can log it.
+        return f"{address}#token={read_token(Path(token_file))}"
+    except (FileNotFoundError, ValueError):
         return None

@@ -1,7 +1,6 @@
 """Who gets in. Every server here is our own, on loopback."""
 
 import asyncio
-import datetime
 import socket
 import ssl
 import stat
@@ -12,12 +11,11 @@ from pathlib import Path
 
 import aiohttp
 import pytest
-from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
 from playwright.sync_api import expect
 
+from gaitloop.console_link import link_file, read_link, write_link
 from gaitloop.errors import InputError
+from gaitloop.lab.keys import write_keys
 from gaitloop.settings import Settings
 from gaitloop_services.console.access import Access, ConsoleSettings
 from gaitloop_services.console.site import Site
@@ -37,7 +35,8 @@ def serving(settings, **console):
     """Listens on loopback, whatever host the settings name. Gives the address and the token."""
     access = Access(ConsoleSettings(**console), settings)
     with socket.create_server(("127.0.0.1", 0)) as listener, Site(settings, access, listener):
-        yield access.link(listener.getsockname()[1]).split("/#token=")
+        write_link(settings, access.address(listener.getsockname()[1]), access.token_file)
+        yield read_link(settings).split("/#token=")
 
 
 def request(talk):
@@ -73,22 +72,9 @@ def live(address, token, call=None, origin=None, tls=True):
 
 
 def certificate(folder):
-    key, now = ec.generate_private_key(ec.SECP256R1()), datetime.datetime.now(datetime.UTC)
-    name, day = x509.Name.from_rfc4514_string("CN=localhost"), datetime.timedelta(1)
-    signed = (
-        x509.CertificateBuilder(name, name, key.public_key(), 1, now - day, now + day)
-        .add_extension(x509.SubjectAlternativeName([x509.DNSName("localhost")]), False)
-        .sign(key, hashes.SHA256())
-    )
-    pem, plain = serialization.Encoding.PEM, serialization.NoEncryption()
-    contents = {
-        "cert_file": signed.public_bytes(pem),
-        "key_file": key.private_bytes(pem, serialization.PrivateFormat.PKCS8, plain),
-        "token_file": TOKEN.encode(),
-    }
-    for setting, content in contents.items():
-        (folder / setting).write_bytes(content)
-    return {setting: folder / setting for setting in contents}
+    write_keys("localhost", folder / "keys")
+    names = {"cert_file": "certificate.pem", "key_file": "key.pem", "token_file": "token"}
+    return {setting: folder / "keys/console" / name for setting, name in names.items()}
 
 
 def test_a_change_needs_the_token_our_origin_and_our_name(settings):
@@ -119,6 +105,13 @@ def test_only_listed_recordings_are_served_and_a_late_action_is_dropped(settings
         assert "out of date" in live(address, token, late)["detail"]
 
 
+def test_a_refusal_names_the_field(settings):
+    action = {"kind": "learning", "frozen_speeds_mps": ["fast"]}
+    with serving(settings) as (address, token):
+        reply = live(address, token, {"call": "act", "action": action, "seen_s": 0})
+    assert reply["detail"].startswith("learning.frozen_speeds_mps")
+
+
 def test_beyond_loopback_it_needs_tls_and_a_token_even_to_read(settings, tmp_path):
     files, outside = certificate(tmp_path), {"host": "0.0.0.0", "name": "localhost"}
     for given in ((), ("token_file",), ("cert_file", "key_file")):
@@ -126,7 +119,8 @@ def test_beyond_loopback_it_needs_tls_and_a_token_even_to_read(settings, tmp_pat
             Access(ConsoleSettings(**outside, **{name: files[name] for name in given}), settings)
     tls = ssl.create_default_context(cafile=files["cert_file"])
     with serving(settings, **outside, **files) as (address, token):
-        assert (address[:17], token) == ("https://localhost", TOKEN)
+        assert (address[:17], token) == ("https://localhost", files["token_file"].read_text())
+        assert token not in link_file(settings).read_text()
         assert (live(address, token, tls=tls), live(address, "", tls=tls)) == ("control", "none")
 
 

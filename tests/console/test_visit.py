@@ -4,7 +4,6 @@ import zipfile
 
 from playwright.sync_api import expect
 
-from gaitloop.console_link import link_file
 from gaitloop.messages.actions import AddNote, Request
 from gaitloop.messages.learning import LearningState
 from gaitloop.messages.leg import SensorFrame
@@ -96,7 +95,6 @@ def test_a_visit_from_a_new_wearer_to_the_report_and_the_next_wearer(tmp_path, b
     ):
         expect(page.locator("#leg-state")).to_have_text("Armed")
         assert "token" not in page.url
-        assert link_file(rig.settings).stat().st_mode & 0o777 == 0o600
         stop(page, "Space")
         choose_wearer(page, NAME)
         expect(page.locator("#answer.warning")).to_contain_text("Not done")
