@@ -22,7 +22,8 @@ from .site import Site
 
 log = logging.getLogger(__name__)
 
-UPDATE_PERIOD_S = 0.05
+UPDATE_PERIOD_S = 0.04
+"""A missed update is never made up for, so 20 a second takes a faster grid."""
 _IDLE_S = UPDATE_PERIOD_S / 5
 
 

@@ -19,8 +19,7 @@ from gaitloop.roster import SERVICES
 from .alerts import LEG_SILENT_S, alerts
 
 FRESH_S: dict[type[Message], float] = {
-    **{model: fresh_s(model) for model in (LegInfo, LearningState, TuningState, KneeStride)},
-    TrialState: fresh_s(TrialState),
+    **{m: fresh_s(m) for m in (LegInfo, LearningState, TuningState, KneeStride, TrialState)},
     # For the eye, not for control: a slow stride takes longer than its label may be acted on.
     StrideLabel: 4.0,
     SpeedEstimate: LEG_SILENT_S,

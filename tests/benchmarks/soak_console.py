@@ -18,7 +18,7 @@ from tests.console.browser import chromium, link_of, opened
 from tests.system.rig import running
 
 VIEWS = ("Walk", "Walk", "Learning", "Knee", "Visit", "Services")
-LEAST_UPDATES_HZ = 19.5
+LEAST_UPDATES_HZ = 20
 MOST_GROWTH = 1.1
 COUNT_DRAWS = """
     window.draws = 0;
