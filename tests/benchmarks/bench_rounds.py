@@ -13,6 +13,8 @@ from tests.benchmarks.harness import Row
 from tests.benchmarks.learning_inputs import learner_and_strides, paper_model, walk_of
 from tests.unit.learning.literal import conventional, train_literally
 
+NEW_WEARERS = (0, 4, 5, 6, 7)
+
 
 def measure():
     fastest_device()
@@ -22,11 +24,14 @@ def measure():
 
 
 def against_the_literal_round():
-    our_error, our_times = conventional(walk_of(0), paper_model(), train)
-    literal_error, literal_times = conventional(walk_of(0), paper_model(), train_literally)
-    ours_s, literal_s = fmean(our_times), fmean(literal_times)
+    def mean_error_and_time(trainer):
+        walks = [conventional(walk_of(number), paper_model(), trainer) for number in NEW_WEARERS]
+        return fmean(error for error, _ in walks), fmean(fmean(times) for _, times in walks)
+
+    our_error, ours_s = mean_error_and_time(train)
+    literal_error, literal_s = mean_error_and_time(train_literally)
     return Row(
-        f"fine-tuning, a simulated staircase's {len(our_times)} rounds, and the walk's error",
+        f"a round of fine-tuning, and the error, on {len(NEW_WEARERS)} simulated staircases",
         f"{ours_s * 1000:.0f} ms, {our_error:.4f} m/s",
         f"window by window at batch 32: {literal_s * 1000:.0f} ms, {literal_error:.4f} m/s",
         "10 times faster, error within 5%",

@@ -16,7 +16,7 @@ class Plan(Packable):
     learning_rate: float = TABLE_I_LEARNING_RATE
     replay: list[PackedStride] = Field(default_factory=list)
     steps: int | None = None
-    """One pass in this many steps at exactly that rate; None for Table I's two epochs."""
+    """One pass in this many steps, at that rate on average; None for Table I's two epochs."""
 
 
 class Job(Packable):

@@ -10,6 +10,7 @@ from gaitloop.learning.finetune import train
 from gaitloop.learning.jobs import Result
 from gaitloop.learning.learner import Learner
 from gaitloop.learning.memory import Controls
+from gaitloop.learning.methods.conventional import Conventional
 from gaitloop.learning.scoring import score
 from gaitloop.speed.network import SpeedNetwork
 
@@ -35,9 +36,10 @@ def train_literally(job):
     return Result(weights={name: each.numpy() for name, each in network.state_dict().items()})
 
 
-def conventional(recording, model, trainer, seed=0):
+def conventional(recording, model, trainer, **settings):
     """A walk's running error with this trainer, and the seconds that it took for each round."""
-    learner, times = Learner.begin(model, Controls(method="conventional"), seed=seed), []
+    learner = Learner.begin(model, Controls(method="conventional"), Conventional(**settings))
+    times = []
 
     def timed(job):
         if job is not learner.round.jobs[0]:  # FWT's reference, which moves no estimate

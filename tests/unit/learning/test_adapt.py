@@ -51,8 +51,11 @@ def test_an_estimate_owes_nothing_to_later_samples_and_replays_exactly():
 
 
 def test_conventional_stays_within_5_percent_of_the_literal_run():
-    literal, _ = conventional(quick_walk(0), quick_model(), train_literally)
-    fast, _ = conventional(quick_walk(0), quick_model(), train)
+    # Three wearers, since the seed alone moves one walk's error by 2%.
+    literal, fast = (
+        np.mean([conventional(quick_walk(n), quick_model(), trainer)[0] for n in (0, 2, 3)])
+        for trainer in (train_literally, train)
+    )
     assert fast == approx(literal, rel=0.05)
 
 
