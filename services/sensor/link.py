@@ -34,9 +34,9 @@ class SensorLink(Node):
         self._for_broker: list[bytes] = []
         self._stopped_s = 0.0
 
-    def send(self, message: Message) -> None:
+    def send(self, message: Message, at_s: float | None = None) -> None:
         """To the fast path now, and to everyone else at the next `flush`."""
-        packet = self.stamp(message)
+        packet = self.stamp(message, at_s)
         self._frames.send(packet)
         self._for_broker.append(packet)
 
@@ -44,7 +44,7 @@ class SensorLink(Node):
         self._for_broker.append(packet)
 
     def flush(self) -> None:
-        """Held back until the controller has answered, so that no listener takes its core."""
+        """Held back until the fast path has answered, so that no listener takes its core."""
         for packet in self._for_broker:
             self.relay(packet)
         self._for_broker.clear()

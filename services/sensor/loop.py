@@ -18,6 +18,12 @@ _TICKS_BETWEEN_INFOS = RATE_HZ // 2
 _TICKS_BETWEEN_CALLS = 5
 """A controller cannot start without a LegInfo, so while there is none they come oftener."""
 _MOST_SPEEDS_A_TICK = 10
+_FAST_PATH_S = 0.001
+"""The broker's listeners are woken only after this, so that no estimate queues behind them."""
+
+
+def _sleep_until(time_s: float) -> None:
+    time.sleep(max(0.0, time_s - time.monotonic()))
 
 
 class Loop:
@@ -39,15 +45,17 @@ class Loop:
         if reading is None:
             return False
         self._sampled_s = time.monotonic()
-        self._link.send(self._steward.frame(reading))
+        self._link.send(self._steward.frame(reading), self._sampled_s)
         while self._guard.awaits_command and self._listen(next_tick_s):
             pass
         self._steward.actuate()
+        if not self._lockstep:
+            _sleep_until(min(self._sampled_s + _FAST_PATH_S, next_tick_s))
         self._between_ticks()
         while self._listen(next_tick_s):
             pass
         self._link.flush()
-        time.sleep(max(0.0, next_tick_s - time.monotonic()))
+        _sleep_until(next_tick_s)
         return True
 
     def announce(self, finished: bool = False) -> None:

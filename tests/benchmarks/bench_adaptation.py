@@ -16,7 +16,7 @@ from tests.benchmarks.harness import Row
 from tests.benchmarks.learning_inputs import paper_model, walk_of
 from tests.system.rig import FAST_PATH, running
 
-LIVE_TICKS = 2000
+LIVE_TICKS = 4500
 
 
 def measure():
@@ -25,7 +25,8 @@ def measure():
         paper_model().save(folder / "paper.safetensors")
         yield adapt_command(folder, "default", SHIPPED_MODEL)
         yield adapt_command(folder, "conventional", folder / "paper.safetensors")
-        yield live_round(folder)
+        yield live_round(folder / "live-default", "default", SHIPPED_MODEL)
+        yield live_round(folder / "live-sp", "sp", folder / "paper.safetensors")
 
 
 def adapt_command(folder, method, model):
@@ -45,9 +46,9 @@ def adapt_command(folder, method, model):
     )
 
 
-def live_round(folder):
+def live_round(folder, method, model):
     services = (*FAST_PATH, "backward-estimator", "cl-trainer")
-    settings = {"model": folder / "paper.safetensors", "method": "sp", "lockstep": False, "pace": 1}
+    settings = {"model": model, "method": method, "lockstep": False, "pace": 1}
     with running(folder, services, {"GAITLOOP_SIM_PROFILE": "1.3:60"}, **settings) as rig:
         rig.walk(LIVE_TICKS)
     delays = []
@@ -59,7 +60,7 @@ def live_round(folder):
     longest_s = max(delays, default=float("inf"))
     stride_s = median(label.end_s - label.start_s for label in rig.heard[StrideLabel])
     return Row(
-        f"live `sp`: third stride's end to its model in use, longest of {len(delays)}",
+        f"live `{method}`: third stride's end to its model in use, longest of {len(delays)}",
         f"{longest_s:.2f} s",
         f"a stride: {stride_s:.2f} s",
         "less",

@@ -51,9 +51,18 @@ def _measure(rig, folder):
     def to_fallback(act):
         return time_to(rig, act, SensorFrame, lambda frame: frame.fallback) - 0.01
 
+    def in_ticks(measure, act):
+        """Counts the ticks that begin after the act, up to the one that applies the fallback."""
+        ticks, times = [], []
+        for _ in range(5):
+            times.append(to_fallback(act))
+            acted_s = rig.frames[-1].leg_time_s - 0.01 - times[-1]
+            ticks.append(sum(frame.leg_time_s > acted_s for frame in rig.frames) - 1)
+        shown = f"{max(ticks)} ticks, {max(times) * 1000:.0f} ms (worst of 5)"
+        return Row(measure, shown, "", "3 ticks", max(ticks) <= 3)
+
     killed = {}
-    times = [to_fallback(lambda: kill("controller")) for _ in range(5)]
-    yield worst("controller killed, to the fallback in force", times, 0.03)
+    yield in_ticks("controller killed, to the fallback in force", lambda: kill("controller"))
     for name in ("controller", *PEERS):
         if name == "redis":
             continue
@@ -67,11 +76,7 @@ def _measure(rig, folder):
             for _ in range(3 if name == "controller" else 1)
         ]
         yield worst(f"{name} killed, to working again", times, 1 if name == "controller" else None)
-    yield worst(
-        "stop sent, to the fallback in force",
-        [to_fallback(lambda: rig.do(Stop())) for _ in range(5)],
-        0.03,
-    )
+    yield in_ticks("stop sent, to the fallback in force", lambda: rig.do(Stop()))
     for label, factor in (("without a value", None), ("frozen", 0)):
         took_s = to_fallback(lambda f=factor: faulty_leg.order(folder, scale={LOAD: f}))
         faulty_leg.order(folder)

@@ -4,27 +4,26 @@ GAITLOOP_BENCH_MINUTES sets the walk's length.
 """
 
 import asyncio
+import json
 import os
+import subprocess
+import sys
 import tempfile
 import threading
-import time
 from pathlib import Path
 
 import aiohttp
 import numpy as np
 import psutil
 
-from gaitloop.bus import endpoints
-from gaitloop.bus.node import Node
 from gaitloop.console_link import read_link
-from gaitloop.messages.leg import Health, LegInfo, SensorFrame, SpeedEstimate
+from gaitloop.messages.leg import Health, LegInfo, SensorFrame
 from gaitloop.roster import SERVICES
-from tests.benchmarks import peers
+from tests.benchmarks import peers, timed_controller
 from tests.benchmarks.harness import Row
 from tests.system.rig import running
 
 MINUTES = float(os.environ.get("GAITLOOP_BENCH_MINUTES", 10))
-ESTIMATES = 2000
 
 
 def keep_a_page_open(link, done):
@@ -44,20 +43,9 @@ def keep_a_page_open(link, done):
     threading.Thread(target=asyncio.run, args=(read(),), daemon=True).start()
 
 
-def estimate_latencies_s(settings):
-    """From where the controller stands: on the sensor's and the predictor's own sockets."""
-    sampled_s, latencies, predictor_id = {}, [], None
-    with Node(None, settings) as node:
-        node.hear_directly(endpoints.FRAMES, SensorFrame)
-        while len(latencies) < ESTIMATES:
-            match message := node.receive(1):
-                case SensorFrame():
-                    sampled_s[message.tick] = message.leg_time_s
-                    if predictor_id is None and (predictor_id := message.predictor_id):
-                        node.hear_directly(endpoints.predictor_socket(predictor_id), SpeedEstimate)
-                case SpeedEstimate() if message.tick in sampled_s:
-                    latencies.append(time.monotonic() - sampled_s[message.tick])
-    return latencies
+def start_timed_controller(settings):
+    command = [sys.executable, "-m", timed_controller.__name__]
+    return subprocess.Popen(command, stdout=subprocess.PIPE, env=os.environ | settings.variables())
 
 
 def ms(seconds):
@@ -66,15 +54,18 @@ def ms(seconds):
 
 def measure():
     ticks, done = round(MINUTES * 6000), threading.Event()
+    others = [name for name in SERVICES if name != "controller"]
     with (
         tempfile.TemporaryDirectory() as folder,
-        running(Path(folder), SERVICES, lockstep=False, pace=1, wearer="timed") as rig,
+        running(Path(folder), others, lockstep=False, pace=1, wearer="timed") as rig,
+        peers.ended(controller := start_timed_controller(rig.settings)),
     ):
         rig.until(Health, lambda health: (health.service, health.state) == ("cl-trainer", "ok"))
         rig.until(SensorFrame, lambda frame: frame.armed)
         rig.listen_only_to(LegInfo)
         keep_a_page_open(read_link(rig.settings), done)
-        processes = {name: psutil.Process(rig.process(name).pid) for name in SERVICES}
+        processes = {name: psutil.Process(rig.process(name).pid) for name in others}
+        processes["controller"] = psutil.Process(controller.pid)
         before = rig.until(LegInfo, lambda info: info.counts["frames"] > 500)
         for process in processes.values():
             process.cpu_percent()
@@ -87,7 +78,9 @@ def measure():
             bare = bare_times()
         cpu = {name: each.cpu_percent() for name, each in processes.items()}
         late_mb = {name: each.memory_info().rss / 1e6 for name, each in processes.items()}
-        ours, ros = estimate_latencies_s(rig.settings), peers.ros_latencies_s(folder, ESTIMATES)
+        ros = peers.ros_latencies_s(folder, ticks // 20)
+        controller.terminate()
+        ours = json.loads(controller.communicate()[0])
         done.set()
 
     timing, missed = after.timing, after.counts["missed_ticks"] - before.counts["missed_ticks"]

@@ -76,14 +76,14 @@ class Node:
     def leg_time_s(self) -> float:
         return time.monotonic() if self._on_leg_host else self._heard_leg_time_s
 
-    def stamp(self, message: Message) -> bytes:
-        """Fills in the header, and gives the packet."""
+    def stamp(self, message: Message, at_s: float | None = None) -> bytes:
+        """Fills in the header, with the present time or `at_s`, and gives the packet."""
         self._seq[type(message)] += 1
         message.__dict__.update(
             boot_id=self.boot_id,
             wearer_id=self.wearer_id,
             seq=self._seq[type(message)],
-            leg_time_s=self.leg_time_s(),
+            leg_time_s=at_s or self.leg_time_s(),
         )
         return encode(message)
 

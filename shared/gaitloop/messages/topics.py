@@ -52,7 +52,8 @@ def fresh_s(model: type[Message]) -> float:
 
 def encode(message: Message) -> bytes:
     """The topic's name, a space, and the message as JSON."""
-    return PREFIXES[type(message)] + message.model_dump_json().encode()
+    # Here and below, pydantic's wrappers would only add to each hop of the fast path.
+    return PREFIXES[type(message)] + message.__pydantic_serializer__.to_json(message)
 
 
 def decode(packet: bytes) -> Message:
@@ -62,4 +63,4 @@ def decode(packet: bytes) -> Message:
     name, _, body = packet.partition(b" ")
     if name not in _MODELS:
         raise ValueError(f"unknown topic {name[:32]!r}")
-    return _MODELS[name].model_validate_json(body)
+    return _MODELS[name].__pydantic_validator__.validate_json(body)
