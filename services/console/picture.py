@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from gaitloop.channels import LOAD, TICK_S
 from gaitloop.live.watch import Watch
 from gaitloop.messages.actions import Ack, Request
-from gaitloop.messages.base import Message
+from gaitloop.messages.base import HEADER, Message
 from gaitloop.messages.learning import LearningState, ModelReady, RoundReport, StrideLabel
 from gaitloop.messages.leg import Health, LegInfo, SensorFrame, SpeedEstimate
 from gaitloop.messages.topics import TOPICS, fresh_s
@@ -29,7 +29,6 @@ KEPT = {"speeds": 600, "torques": 250, "strides": 100, "rounds": 120, "models": 
 """Rows of each series, here and in the page."""
 _TICKS_A_SPEED, _TICKS_A_TORQUE = 10, 2
 _THIGH_MEMORY_S = 2.0
-_HEADER = set(Message.model_fields)
 
 
 class Snapshot(NamedTuple):
@@ -141,11 +140,11 @@ class Picture:
         self._acked.append(ack.request_id)
         asked = next((each for each in self._requests if each.request_id == ack.request_id), None)
         action = asked.action.model_dump(mode="json") if asked else {}
-        self._add("events", ack.model_dump(exclude=_HEADER) | {"at_s": time.time(), **action})
+        self._add("events", ack.model_dump(exclude=HEADER) | {"at_s": time.time(), **action})
 
 
 def _plain(message: Message | None) -> Any:
-    return message and message.model_dump(mode="json", exclude=_HEADER)
+    return message and message.model_dump(mode="json", exclude=HEADER)
 
 
 def _rounded(*values: float | None) -> tuple[float | None, ...]:

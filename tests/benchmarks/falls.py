@@ -1,4 +1,4 @@
-"""The falls and buckles in docs/simulator.md: python -m tests.benchmarks.falls"""
+"""The falls and buckles in docs/results.md: python -m tests.benchmarks.falls"""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""A new leg's first day, as docs/real-leg.md tells it, on the simulated one."""
+"""A new leg's first day, as docs/lab.md tells it, on the simulated one."""
 
 from gaitloop.learning.pretrain import pretrain
 from gaitloop.messages.actions import SetAssist

@@ -1,22 +1,15 @@
-"""Scoring a walk's speed estimates, and the files that `run` and `adapt` both end with."""
+"""Scoring a walk's speed estimates against the reference speed."""
 
-import io
-import json
-from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gaitloop.channels import TICK_S
-from gaitloop.files import write_atomically
 
 Series = NDArray[np.float64]
 EDGE_S = 20.0
-LEARNING_FACTS = {"method", "labels", "model_version", "strides", "rounds", "accepted"}
-"""The fields of a LearningState that a summary holds."""
 
 
 @dataclass(frozen=True)
@@ -56,44 +49,3 @@ def score(
         same_tick = np.abs(reference_time_s[tick] - time_s) <= TICK_S / 2
         reference[same_tick] = reference_mps[tick[same_tick]]
     return Scored(time_s, speed_mps, reference)
-
-
-def write_outcome(out_dir: Path, scored: Scored, facts: Mapping[str, Any]) -> dict[str, Any]:
-    """Write `estimates.csv`, `summary.json` and `speed.png`, and give the summary."""
-    summary = {"format_version": 1, **scored.summary(), **facts}
-    pairs = zip(scored.time_s, scored.speed_mps, strict=True)
-    rows = "".join(f"{time_s:.4f},{speed:.5f}\n" for time_s, speed in pairs)
-    write_atomically(out_dir / "estimates.csv", f"time_s,speed_mps\n{rows}".encode())
-    write_atomically(out_dir / "summary.json", f"{json.dumps(summary, indent=2)}\n".encode())
-    write_atomically(out_dir / "speed.png", _plot(scored))
-    return summary
-
-
-def describe(summary: Mapping[str, Any]) -> str:
-    if summary["mean_absolute_error_mps"] is None:
-        return f"{summary['estimates']} estimates, and no reference speed to score them against."
-    return (
-        "Mean absolute error {mean_absolute_error_mps:.3f} m/s: {first_20_s_error_mps:.3f} in the "
-        "first 20 s, {last_20_s_error_mps:.3f} in the last."
-    ).format(**summary)
-
-
-def _plot(scored: Scored) -> bytes:
-    from matplotlib.figure import Figure  # slow to import, and the studies score without plotting
-
-    figure = Figure(figsize=(10, 4), dpi=110)
-    figure.subplots_adjust(left=0.07, right=0.98, bottom=0.13, top=0.91)
-    axes = figure.subplots()
-    gaps = np.flatnonzero(np.diff(scored.time_s) > 0.5) + 1
-    time_s = np.insert(scored.time_s, gaps, np.nan)
-    axes.plot(time_s, np.insert(scored.speed_mps, gaps, np.nan), linewidth=1, label="estimate")
-    if (error := scored.error_mps()) is not None:
-        reference = np.insert(scored.reference_mps, gaps, np.nan)
-        axes.plot(time_s, reference, color="black", linewidth=1.2, label="reference")
-        axes.set_title(f"Mean absolute error {error:.3f} m/s")
-    axes.set(xlabel="time (s)", ylabel="walking speed (m/s)", ylim=(0, None))
-    axes.spines[["top", "right"]].set_visible(False)
-    axes.legend(frameon=False, loc="lower center", ncols=2)
-    picture = io.BytesIO()
-    figure.savefig(picture, format="png")
-    return picture.getvalue()

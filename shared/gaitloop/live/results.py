@@ -10,7 +10,8 @@ import numpy as np
 
 from gaitloop.channels import TICK_S
 from gaitloop.errors import InputError
-from gaitloop.learning.scoring import LEARNING_FACTS, score, write_outcome
+from gaitloop.learning.scoring import score
+from gaitloop.live.outcome import LEARNING_FACTS, write_outcome
 from gaitloop.live.watch import Watch
 from gaitloop.messages.base import Message
 from gaitloop.messages.learning import LearningState

@@ -16,7 +16,7 @@ from gaitloop.bus.node import Node
 from gaitloop.console_link import read_link
 from gaitloop.every import Every
 from gaitloop.live import view
-from gaitloop.live.closing import closing_words
+from gaitloop.live.outcome import closing_words
 from gaitloop.live.results import GUEST_PROFILE, Results, set_aside_earlier_results
 from gaitloop.live.stack import Stack
 from gaitloop.live.watch import Watch

@@ -19,3 +19,6 @@ class Message(Strict):
     seq: int = 0
     leg_time_s: float = 0.0
     """The leg host's monotonic clock; from another host, the latest value heard from the leg."""
+
+
+HEADER = set(Message.model_fields)

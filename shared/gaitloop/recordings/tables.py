@@ -11,7 +11,7 @@ from pydantic_core import to_json
 
 from gaitloop.channels import CHANNELS, INTACT_KNEE
 from gaitloop.messages.actions import Ack, AddNote, Request
-from gaitloop.messages.base import Message
+from gaitloop.messages.base import HEADER, Message
 from gaitloop.messages.learning import ModelReady, RoundReport, StrideLabel
 from gaitloop.messages.leg import SensorFrame, SpeedEstimate
 from gaitloop.messages.tuning import KneeStride, Parameters
@@ -19,7 +19,6 @@ from gaitloop.recordings.mcap import Trial, read_trial
 
 Row = dict[str, Any]
 
-HEADER = set(Message.model_fields)
 EVENTS: dict[str, type[Message]] = {
     "strides": StrideLabel,
     "rounds": RoundReport,

@@ -15,8 +15,8 @@ from gaitloop.channels import CHANNELS, RATE_HZ
 from gaitloop.choices import Recipe
 from gaitloop.errors import InputError
 from gaitloop.files import write_atomically
-from gaitloop.speed.arrays import pack_strides, unpack_strides
 from gaitloop.speed.features import feature_count, features
+from gaitloop.speed.seed_strides import pack_strides, unpack_strides
 from gaitloop.speed.stride import Stride
 
 FORMAT_VERSION = 1
@@ -104,8 +104,7 @@ class SpeedModel:
         header = {name: getattr(self, name) for name in HEADER_FIELDS}
         arrays = {f"weights.{name}": array for name, array in self.weights.items()}
         arrays |= {"mean": self.mean, "scale": self.scale}
-        # Most of the file, and half precision is finer than the sensors' noise.
-        arrays |= pack_strides(self.seed_strides, "seed_strides", np.float16)
+        arrays |= pack_strides(self.seed_strides)
         # safetensors reads its own metadata only from a path, and models also come from Redis.
         text = json.dumps({"format_version": FORMAT_VERSION, **header})
         arrays["header"] = np.frombuffer(text.encode(), np.uint8)
@@ -128,7 +127,7 @@ class SpeedModel:
                     for name, array in arrays.items()
                     if name.startswith("weights.")
                 },
-                seed_strides=tuple(unpack_strides(arrays, "seed_strides", channels)),
+                seed_strides=tuple(unpack_strides(arrays, channels)),
                 **{name: header[name] for name in HEADER_FIELDS},
             )
         except InputError as error:

@@ -7,7 +7,6 @@ import safetensors.numpy
 
 from gaitloop.channels import CHANNELS, imu_channels
 from gaitloop.errors import InputError
-from gaitloop.speed.arrays import pack_strides, unpack_strides
 from gaitloop.speed.model import SHIPPED_MODEL, SpeedModel
 from gaitloop.speed.streaming import predict
 from gaitloop.speed.stride import Stride
@@ -31,14 +30,9 @@ def test_a_saved_model_comes_back_whole(tmp_path):
     loaded = SpeedModel.load(tmp_path / "model.safetensors")
     np.testing.assert_array_equal(predict(loaded, noise(200)), predict(model, noise(200)))
     assert (loaded.calibration, loaded.provenance) == ({"a": [1]}, {"seed": 3})
-    assert [stride.speed_mps for stride in loaded.seed_strides] == [0.5, 1.0]
-    np.testing.assert_allclose(loaded.seed_strides[1].samples, noise(202), rtol=1e-3, atol=1e-6)
-
-
-def test_packed_strides_come_back_exactly():
-    first, second = unpack_strides(pack_strides(STRIDES, "bin"), "bin", CHANNELS)
+    first = loaded.seed_strides[0]
     assert (first.start_s, first.end_s, first.speed_mps, first.speed_sd_mps) == (1, 2.1, 0.5, 0.02)
-    np.testing.assert_array_equal(second.samples, noise(202))
+    np.testing.assert_allclose(loaded.seed_strides[1].samples, noise(202), rtol=1e-3, atol=1e-6)
 
 
 @pytest.mark.parametrize(

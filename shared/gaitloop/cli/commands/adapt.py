@@ -37,8 +37,8 @@ def adapt(
     from gaitloop.learning.adapt import strides_for, walk
     from gaitloop.learning.learner import Learner
     from gaitloop.learning.memory import Controls
-    from gaitloop.learning.scoring import LEARNING_FACTS, score, write_outcome
-    from gaitloop.live.closing import closing_words
+    from gaitloop.learning.scoring import score
+    from gaitloop.live.outcome import LEARNING_FACTS, closing_words, write_outcome
     from gaitloop.progress import progress
     from gaitloop.recordings.read import read_recording
     from gaitloop.speed.model import SHIPPED_MODEL, SpeedModel

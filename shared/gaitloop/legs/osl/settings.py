@@ -64,7 +64,7 @@ def load_settings() -> OslSettings:
         first = error.errors()[0]
         name = PREFIX + str(first["loc"][0]).upper()
         problem = "is not set" if first["type"] == "missing" else f"is wrong ({first['msg']})"
-        raise InputError(f"{name} {problem}: see docs/real-leg.md") from None
+        raise InputError(f"{name} {problem}: see docs/lab.md#the-real-leg") from None
     ports = [settings.knee_port, settings.ankle_port, *settings.imu_ports.values()]
     if len({port.resolve() for port in ports}) < len(ports):
         raise InputError(f"two of the {PREFIX}*_PORT settings name one device: give each its own")

@@ -1,4 +1,4 @@
-"""Strides as plain arrays, for the safetensors files of models, profiles and jobs."""
+"""A model's seed strides as two plain arrays, for its safetensors file."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -12,20 +12,18 @@ from gaitloop.speed.stride import HISTORY, Stride
 Arrays = dict[str, NDArray[Any]]
 
 
-def pack_strides(strides: Sequence[Stride], prefix: str, dtype: type = np.float32) -> Arrays:
-    """Two arrays, named under `prefix`. The channels are for the caller to keep."""
+def pack_strides(strides: Sequence[Stride]) -> Arrays:
     facts = [(s.start_s, s.end_s, s.speed_mps, s.speed_sd_mps, len(s.samples)) for s in strides]
     samples = [stride.samples for stride in strides] or [np.empty((0, 0), np.float32)]
     return {
-        f"{prefix}.facts": np.array(facts, np.float64).reshape(-1, 5),
-        f"{prefix}.samples": np.concatenate(samples, dtype=dtype),
+        "seed_strides.facts": np.array(facts, np.float64).reshape(-1, 5),
+        # Most of the file, and half precision is finer than the sensors' noise.
+        "seed_strides.samples": np.concatenate(samples, dtype=np.float16),
     }
 
 
-def unpack_strides(
-    arrays: Mapping[str, NDArray[Any]], prefix: str, channels: tuple[str, ...]
-) -> list[Stride]:
-    facts, samples = arrays[f"{prefix}.facts"], arrays[f"{prefix}.samples"]
+def unpack_strides(arrays: Mapping[str, NDArray[Any]], channels: tuple[str, ...]) -> list[Stride]:
+    facts, samples = arrays["seed_strides.facts"], arrays["seed_strides.samples"]
     if not len(facts):
         return []
     if not (
