@@ -44,7 +44,7 @@ model: .venv/run-ready
 	$(BIN)/gaitloop pretrain build/wearers --out shared/gaitloop/speed/simulated.safetensors
 
 calibration: .venv/run-ready
-	$(BIN)/gaitloop calibrate --no-search --out build/calibration
+	$(BIN)/gaitloop calibrate --out build/calibration
 	cp build/calibration/calibration.json shared/gaitloop/learning/
 
 $(BIN)/pip:

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import cached_property
+from statistics import fmean
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
@@ -12,7 +13,7 @@ from gaitloop.learning.bins import Bins, Entry
 from gaitloop.learning.coreset import Coreset
 from gaitloop.learning.methods import method_class
 from gaitloop.learning.methods.base import Adaptation
-from gaitloop.learning.metrics import Scoreboard
+from gaitloop.learning.metrics import Scoreboard, stride_error
 from gaitloop.learning.packing import Packable, PackedModel
 from gaitloop.learning.versions import Versions
 from gaitloop.speed.model import SpeedModel
@@ -41,17 +42,23 @@ class Lessons(Packable):
 
     pretrained: PackedModel
     bins: Bins = Field(default_factory=Bins)
-    coreset: Coreset
+    coreset: Coreset = Field(default_factory=Coreset)
     scoreboard: Scoreboard = Field(default_factory=Scoreboard)
     since_round: list[Entry] = Field(default_factory=list)
     since_task: list[Entry] = Field(default_factory=list)
 
     @classmethod
     def begin(cls, pretrained: SpeedModel) -> Self:
-        coreset, rng = Coreset(), np.random.default_rng(0)
-        for stride in pretrained.seed_strides:
-            coreset.offer(stride, rng)
-        return cls(pretrained=pretrained, coreset=coreset)
+        """Pretraining is the first task, so that forgetting it counts as forgetting."""
+        lessons, rng = cls(pretrained=pretrained), np.random.default_rng(0)
+        # Seed strides come from each speed in turn, so the first fifth covers them all.
+        fifth = len(pretrained.seed_strides) // 5
+        for stride in pretrained.seed_strides[fifth:]:
+            lessons.coreset.offer(stride, rng)
+        if held_out := list(pretrained.seed_strides[:fifth]):
+            error = fmean(stride_error(pretrained, stride) for stride in held_out)
+            lessons.scoreboard.add_task(held_out, error, error)
+        return lessons
 
     @cached_property
     def bare_pretrained(self) -> SpeedModel:

@@ -1,15 +1,20 @@
 """Stability and plasticity, measured after each round (Johnson et al., eq. 4-9 and 19).
 
-A task is the strides that came since the last one, and `e(k, j)` is the error on task j's
-held-out strides after round k. Only the latest tasks are kept, so a round's cost stays flat.
+The first task is pretraining, and each later one is the strides that came since the last.
+`e(k, j)` is the error on task j's held-out strides after round k. Only the first task and the
+latest are kept, so a round's cost stays flat.
 """
 
 from collections.abc import Sequence
 from statistics import fmean
 
+import numpy as np
 from pydantic import Field
 
 from gaitloop.learning.packing import Packable, PackedStride
+from gaitloop.speed.model import SpeedModel
+from gaitloop.speed.streaming import predict
+from gaitloop.speed.stride import Stride
 
 TASKS_KEPT = 16
 
@@ -40,8 +45,8 @@ class Scoreboard(Packable):
 
     def add_task(self, held_out: list[PackedStride], error: float, reference_error: float) -> None:
         transfer = error - reference_error if self.tasks else None
-        task = Task(held_out=held_out, best_error_mps=error, transfer_mps=transfer)
-        self.tasks = [*self.tasks, task][-TASKS_KEPT:]
+        self.tasks.append(Task(held_out=held_out, best_error_mps=error, transfer_mps=transfer))
+        del self.tasks[1:-TASKS_KEPT]
 
     def score(self, errors: Sequence[float], round_error: float, balance_lambda: float) -> Metrics:
         """Close a round, given `e(k, j)` for each kept task and the error on its new strides."""
@@ -60,6 +65,11 @@ class Scoreboard(Packable):
             fwt=fmean(transfers) if transfers else None,  # eq. 9
             rwie=self.discounted_error / self.rounds,
         )
+
+
+def stride_error(model: SpeedModel, stride: Stride) -> float:
+    """The mean absolute error over a stride's windows (eq. 5)."""
+    return float(np.abs(predict(model, stride.samples) - stride.speed_mps).mean())
 
 
 def discount(discounted_error: float, round_error: float, balance_lambda: float) -> float:

@@ -6,16 +6,17 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from statistics import fmean
 
-import numpy as np
-
 from gaitloop.errors import InputError
 from gaitloop.learning.bins import Bins, bin_of
 from gaitloop.learning.jobs import Job, Plan, Result
 from gaitloop.learning.memory import Lessons
-from gaitloop.learning.metrics import Metrics, Scoreboard
+from gaitloop.learning.metrics import Metrics, Scoreboard, stride_error
 from gaitloop.speed.model import SpeedModel
-from gaitloop.speed.streaming import predict
 from gaitloop.speed.stride import Stride
+
+REFERENCE_RATE, REFERENCE_STEPS = 2e-3, 16
+"""Eq. 9's yardstick is the pretrained model, fitted to the new task alone. At Table I's rate it
+would hardly move, and FWT would only say how ill the pretrained model suits the wearer."""
 
 
 class Round:
@@ -27,8 +28,8 @@ class Round:
         self._reference_index = len(work)
         training, self._task = lessons.close_task()
         if self._task:
-            # The yardstick of eq. 9: the pretrained model, fine-tuned on the new task alone.
-            work.append((lessons.bare_pretrained, Plan(strides=training)))
+            alone = Plan(strides=training, learning_rate=REFERENCE_RATE, steps=REFERENCE_STEPS)
+            work.append((lessons.bare_pretrained, alone))
         self.jobs = [Job(seed=seed, model=start, plan=plan) for start, plan in work]
         self.waiting = dict(enumerate(self.jobs))
         self.candidates: dict[int, SpeedModel] = {}
@@ -57,11 +58,10 @@ class Round:
         )
 
     def error(self, model: SpeedModel, strides: list[Stride]) -> float:
-        """The mean absolute error (eq. 5), with each stride counting alike."""
+        """Each stride counts alike."""
         for stride in strides:
             if (model, stride) not in self._errors:
-                errors = np.abs(predict(model, stride.samples) - stride.speed_mps)
-                self._errors[model, stride] = float(errors.mean())
+                self._errors[model, stride] = stride_error(model, stride)
         return fmean(self._errors[model, stride] for stride in strides)
 
     def measure(self, in_use: SpeedModel, board: Scoreboard, lambda_: float) -> Metrics | None:

@@ -16,8 +16,9 @@ from gaitloop.learning.scoring import Scored, score
 from gaitloop.recordings.recording import Recording
 from gaitloop.speed.labeller import label_recording
 from gaitloop.speed.model import SHIPPED_MODEL, SpeedModel
+from gaitloop.studies.continual.bench import Bench
 from gaitloop.studies.continual.cohort import Subject
-from gaitloop.studies.continual.trials import BASELINES, Bench, Variant, sp
+from gaitloop.studies.continual.trials import BASELINES, Variant, sp
 
 Row = dict[str, Any]
 

@@ -148,5 +148,5 @@ def test_each_trainer_gets_a_different_candidate():
     learner = Learner.begin(
         replace(kit.constant_model(0.5), seed_strides=(kit.stride(1),)), Controls()
     )
-    plans = [job.plan for job in kit.walk_round(learner, 0.5, trainers=4) if job.plan.steps]
+    *plans, _reference = (job.plan for job in kit.walk_round(learner, 0.5, trainers=4))
     assert len({(plan.learning_rate, len(plan.replay)) for plan in plans}) == 4

@@ -63,6 +63,17 @@ def test_a_round_reports_its_metrics_against_the_pretrained_reference():
     assert report.rwie == approx((0.6 * 0.3 + 0.2) / 2)
 
 
+def test_pretraining_is_a_task_whose_forgetting_counts_however_long_the_walk():
+    seeds = tuple(stride(speed) for speed in (0.4, 0.5, 0.5, 0.5, 0.5))
+    model = kit.constant_model(0.5, seed_strides=seeds)
+    learner = Learner.begin(model, Controls(method="conventional"), Conventional(replay=64))
+    assert whole_round(learner, 0.8, candidate_says=0.8).fm == approx(0.4 - 0.1)
+    for _ in range(60):
+        report = whole_round(learner, 0.8, candidate_says=0.8)
+    assert report.fm == approx((0.4 - 0.1) / 16, abs=1e-6)
+    assert seeds[0] not in learner.memory.lessons.coreset.strides
+
+
 def test_no_held_out_stride_is_ever_trained_on_or_replayed():
     learner, trained, held_out = kit.learner(adaptation=Conventional(replay=64)), set(), set()
     for speed in np.random.default_rng(0).choice([0.4, 0.5, 0.6], 40):

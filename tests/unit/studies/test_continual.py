@@ -17,6 +17,7 @@ from gaitloop.recordings.recording import Recording
 from gaitloop.recordings.write import write_parquet
 from gaitloop.speed.model import SpeedModel
 from gaitloop.studies.continual import calibrate, statistics, trials
+from gaitloop.studies.continual.bench import Bench
 from gaitloop.studies.continual.cohort import Subject, recorded_subjects
 from tests.unit.learning.test_metrics import CALIBRATION
 from tests.unit.learning.walks import quick_model, quick_walk
@@ -51,7 +52,7 @@ def test_no_trial_is_pretrained_on_its_wearer_or_taught_its_withheld_speeds(monk
 
     monkeypatch.setattr(trials, "walk", noting)
     short = Subject("b", steady(1.0), (), ())
-    bench = trials.Bench([Subject("a", quick_walk(0), (), (quick_walk(0),)), short], workers=1)
+    bench = Bench([Subject("a", quick_walk(0), (), (quick_walk(0),)), short], workers=1)
     monkeypatch.setattr(finetune, "train", lambda job: Result(weights=dict(job.model.weights)))
     table = bench.run({"it": trials.Variant("conventional")}, ["stability", "plasticity"])
     assert list(table.withheld) == ["0.6 and 0.7", "0.8 and 0.9"] * 2
@@ -130,7 +131,7 @@ def lab(tmp_path, monkeypatch):
 
         return [result(**each) if trial is trials.run_trial else "" for each in arguments]
 
-    monkeypatch.setattr(trials.Bench, "run_each", made_up)
+    monkeypatch.setattr(Bench, "run_each", made_up)
     return tmp_path
 
 

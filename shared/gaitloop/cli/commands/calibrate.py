@@ -34,9 +34,9 @@ def calibrate(
 
     from gaitloop.files import write_atomically
     from gaitloop.speed.model import SpeedModel
+    from gaitloop.studies.continual.bench import Bench
     from gaitloop.studies.continual.calibrate import calibrate as sweep
     from gaitloop.studies.continual.cohort import recorded_subjects, simulated_subjects
-    from gaitloop.studies.continual.trials import Bench
 
     given = SpeedModel.load(model) if model else None
     out.mkdir(parents=True, exist_ok=True)

@@ -44,8 +44,8 @@ def add_study(name: str, summary: str) -> None:
 
         from gaitloop.learning.calibration import calibration_of, shipped_calibration
         from gaitloop.speed.model import SpeedModel
+        from gaitloop.studies.continual.bench import Bench
         from gaitloop.studies.continual.cohort import recorded_subjects, simulated_subjects
-        from gaitloop.studies.continual.trials import Bench
 
         calibration = (
             calibration_of(SpeedModel.load(calibrated)) if calibrated else shipped_calibration()

@@ -31,8 +31,8 @@ def speed(
 ) -> None:
     """The default speed estimator beside the paper's, on wearers that no model has seen."""
     from gaitloop.files import write_atomically
+    from gaitloop.studies.continual.bench import Bench
     from gaitloop.studies.continual.cohort import recorded_subjects, simulated_subjects
-    from gaitloop.studies.continual.trials import Bench
     from gaitloop.studies.speed_benchmark import (
         FOUR_CANDIDATES,
         RECORDED,

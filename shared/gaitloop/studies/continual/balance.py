@@ -2,9 +2,11 @@
 
 from gaitloop.errors import InputError
 from gaitloop.learning.calibration import Calibration
+from gaitloop.learning.coreset import CORESET_STRIDES
 from gaitloop.studies.continual import figures
+from gaitloop.studies.continual.bench import Bench
 from gaitloop.studies.continual.statistics import by_wearer, means, percent_better, trend
-from gaitloop.studies.continual.trials import BASELINES, FEW_LAMBDAS, LAMBDAS, Bench, sp
+from gaitloop.studies.continual.trials import BASELINES, FEW_LAMBDAS, LAMBDAS, Variant, sp
 from gaitloop.studies.report import Report
 
 
@@ -13,7 +15,7 @@ def study(bench: Bench, calibration: Calibration, full: bool) -> Report:
         raise InputError("no wearer walks 8 s at each of five speeds, so none can be withheld")
     lambdas = list(LAMBDAS if full else FEW_LAMBDAS)
     variants = BASELINES | {each: sp(calibration, each) for each in lambdas}
-    trials = bench.run(variants, ["stability", "plasticity"])
+    trials = bench.run(variants | _unsteered(calibration), ["stability", "plasticity"])
     tables = {
         kind: by_wearer(rows, "frozen_mps") for kind, rows in trials.groupby("kind", sort=False)
     }
@@ -34,3 +36,15 @@ def study(bench: Bench, calibration: Calibration, full: bool) -> Report:
         report.table(means(table), f"balance-{kind}.csv")
     figures.add_trials(report, trials, "balance.csv")
     return report
+
+
+def _unsteered(calibration: Calibration) -> dict[str, Variant]:
+    """The two ends of what lambda can ask for: a trade that they lack, no steering can make."""
+    rate = {"learning_rate": calibration.highest_rate}
+    return {
+        name: Variant("conventional", settings=rate | {"replay": replay})
+        for name, replay in (
+            ("highest rate, no replay", 0),
+            ("highest rate, full replay", CORESET_STRIDES),
+        )
+    }

@@ -18,34 +18,36 @@ from gaitloop.learning.calibration import (
     Curve,
     Goal,
 )
+from gaitloop.learning.coreset import CORESET_STRIDES
 from gaitloop.learning.metrics import discount
-from gaitloop.studies.continual.trials import LAMBDAS, Bench, Variant, rounds_of, sp_dynamic
+from gaitloop.studies.continual.bench import Bench, rounds_of
+from gaitloop.studies.continual.trials import LAMBDAS, Variant, sp_dynamic
 from gaitloop.studies.report import Report
 
 Weights = tuple[float, ...]
 
-REPLAY_SWEEP_RATE = 3e-4
-"""The middle of the rate's range."""
 WEIGHT_GRID = 0.05
 WEIGHT_STEPS = (13, 5, 2, 1)
 """In grid points: taken forward, backward or not at all, they reach every one from -1 to 1."""
 
 
 def calibrate(bench: Bench, recipe: Recipe, full: bool, search: bool) -> tuple[Calibration, Report]:
-    rates = np.geomspace(*LEARNING_RATE_RANGE, 13 if full else 5).tolist()
-    replays = (0, 2, 4, 8, 12, 16, 24, 32, 48, 64) if full else (0, 16, 64)
-    settings = {f"rate {rate:.3g}": {"learning_rate": rate} for rate in rates} | {
-        f"replay {count}": {"learning_rate": REPLAY_SWEEP_RATE, "replay": count}
-        for count in replays
+    rates = np.geomspace(*LEARNING_RATE_RANGE, 7 if full else 5).tolist()
+    replays = (0, 4, 12, 28, CORESET_STRIDES) if full else (0, 12, CORESET_STRIDES)
+    # Every pair, since replay does little at a low rate, and a high rate forgets without it.
+    grid = pd.DataFrame(itertools.product(rates, replays), columns=["learning_rate", "replay"])
+    sweeps = {
+        row: Variant("conventional", settings=settings, recipe=recipe)
+        for row, settings in grid.to_dict("index").items()
     }
-    sweeps = {k: Variant("conventional", settings=v, recipe=recipe) for k, v in settings.items()}
     rounds = rounds_of(bench.run(sweeps, ["staircase"]))
-    swept = rounds.groupby(["variant", "wearer"], sort=False)[["fm", "fwt", "error_mps"]].mean()
-    swept = swept.groupby("variant", sort=False).mean()
-    by_rate = swept[: len(rates)].assign(x=rates)
-    by_replay = swept[len(rates) :].assign(x=np.add(replays, REPLAY_OFFSET))
+    means = rounds.groupby(["variant", "wearer"])[["fm", "fwt", "error_mps"]].mean()
+    swept = grid.join(means.groupby("variant").mean())
+    by_rate = swept.groupby("learning_rate").mean().assign(x=rates)
     # Past its best rate FWT worsens again, and only the branch up to there has an inverse.
-    branch = by_rate[: max(int(by_rate.fwt.argmin()), 1) + 1]
+    branch = by_rate.iloc[: max(int(by_rate.fwt.argmin()), 1) + 1]
+    by_replay = swept[swept.learning_rate <= branch.x.max()].groupby("replay").mean()
+    by_replay = by_replay.assign(x=np.add(replays, REPLAY_OFFSET))
     calibration = Calibration(
         f_replay=fit_curve(by_replay.x, by_replay.fm),
         g_replay=fit_curve(by_replay.x, by_replay.fwt),
@@ -65,7 +67,7 @@ def calibrate(bench: Bench, recipe: Recipe, full: bool, search: bool) -> tuple[C
     tried = search_weights(errors, full) if search else {}
     best = min(tried, key=tried.__getitem__, default=PAPER_LAMBDA_WEIGHTS)
     calibration = calibration.model_copy(update={"lambda_weights": best})
-    return calibration, _report(calibration, by_rate, by_replay, tried)
+    return calibration, _report(calibration, swept, by_rate, by_replay, tried)
 
 
 def fit_curve(x: pd.Series, metric: pd.Series) -> Curve:
@@ -103,6 +105,7 @@ def search_weights(
 
 def _report(
     calibration: Calibration,
+    swept: pd.DataFrame,
     by_rate: pd.DataFrame,
     by_replay: pd.DataFrame,
     tried: dict[Weights, float],
@@ -120,8 +123,7 @@ def _report(
         figure.add_scatter(x=points.x, y=points[metric], mode="markers", name="mean of wearers")
         figure.add_scatter(x=points.x, y=points.x.map(curve), mode="lines", name="fit")
         report.figure(figure.update_xaxes(title=axis, type="log", exponentformat="power"))
-    sweeps = pd.concat([by_rate, by_replay]).drop(columns="x").reset_index()
-    report.table(sweeps, "calibration-sweeps.csv")
+    report.table(swept, "calibration-sweeps.csv")
     report.heading("Optimal Balance")
     goals = [{"lambda": each, **goal.model_dump()} for each, goal in calibration.goals.items()]
     report.table(pd.DataFrame(goals), "calibration-goals.csv")

@@ -4,16 +4,9 @@ import plotly.graph_objects as go
 
 from gaitloop.learning.calibration import Calibration
 from gaitloop.studies.continual import figures
+from gaitloop.studies.continual.bench import Bench, rounds_of
 from gaitloop.studies.continual.statistics import at_most, by_wearer, means, percent_better
-from gaitloop.studies.continual.trials import (
-    BASELINES,
-    FEW_LAMBDAS,
-    LAMBDAS,
-    Bench,
-    rounds_of,
-    sp,
-    sp_dynamic,
-)
+from gaitloop.studies.continual.trials import BASELINES, FEW_LAMBDAS, LAMBDAS, sp, sp_dynamic
 from gaitloop.studies.report import Report
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 import plotly.graph_objects as go
 
+from gaitloop.studies.continual.bench import Bench
 from gaitloop.studies.continual.statistics import (
     FEWEST_FOR_INTERVALS,
     Claim,
@@ -12,7 +13,6 @@ from gaitloop.studies.continual.statistics import (
     means,
     pairwise,
 )
-from gaitloop.studies.continual.trials import Bench
 from gaitloop.studies.report import Report
 
 ERROR_AXIS = "mean absolute error (m/s)"
@@ -44,7 +44,7 @@ def against_lambda(title: str, table: pd.DataFrame) -> go.Figure:
     bars = error_bars(means(table[lambdas]))
     figure.add_scatter(x=lambdas, **bars, name="sp", line_color=COLOURS["sp"])
     for name in table.columns.drop(lambdas):
-        line = {"color": COLOURS[name], "dash": "dash"}
+        line = {"color": COLOURS.get(name), "dash": "dash"}
         level = [table[name].mean()] * 2
         figure.add_scatter(x=[0.05, 0.95], y=level, name=name, mode="lines", line=line)
     return figure.update_yaxes(rangemode="tozero")

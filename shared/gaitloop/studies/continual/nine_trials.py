@@ -5,8 +5,9 @@ import plotly.graph_objects as go
 
 from gaitloop.learning.calibration import Calibration
 from gaitloop.studies.continual import figures
+from gaitloop.studies.continual.bench import Bench
 from gaitloop.studies.continual.statistics import Claim, by_wearer, means, percent_better
-from gaitloop.studies.continual.trials import BASELINES, Bench, sp
+from gaitloop.studies.continual.trials import BASELINES, sp
 from gaitloop.studies.report import Report
 
 TITLES = {

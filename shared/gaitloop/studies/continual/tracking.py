@@ -7,8 +7,9 @@ import plotly.graph_objects as go
 
 from gaitloop.learning.calibration import Calibration, Goal
 from gaitloop.studies.continual import figures
+from gaitloop.studies.continual.bench import Bench, rounds_of
 from gaitloop.studies.continual.statistics import at_most
-from gaitloop.studies.continual.trials import FEW_LAMBDAS, LAMBDAS, Bench, rounds_of, sp
+from gaitloop.studies.continual.trials import FEW_LAMBDAS, LAMBDAS, sp
 from gaitloop.studies.report import Report
 
 PAPER_ERRORS = {"fm": 3.61e-5, "fwt": 6.33e-5}
