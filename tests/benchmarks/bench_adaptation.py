@@ -7,6 +7,8 @@ import time
 from pathlib import Path
 from statistics import median
 
+import psutil
+
 from gaitloop.channels import RATE_HZ
 from gaitloop.messages.learning import RoundReport, StrideLabel
 from gaitloop.messages.leg import SpeedEstimate
@@ -25,8 +27,8 @@ def measure():
         paper_model().save(folder / "paper.safetensors")
         yield adapt_command(folder, "default", SHIPPED_MODEL)
         yield adapt_command(folder, "conventional", folder / "paper.safetensors")
-        yield live_round(folder / "live-default", "default", SHIPPED_MODEL)
-        yield live_round(folder / "live-sp", "sp", folder / "paper.safetensors")
+        yield from live_round(folder / "live-default", "default", SHIPPED_MODEL)
+        yield from live_round(folder / "live-sp", "sp", folder / "paper.safetensors")
 
 
 def adapt_command(folder, method, model):
@@ -51,6 +53,7 @@ def live_round(folder, method, model):
     settings = {"model": model, "method": method, "lockstep": False, "pace": 1}
     with running(folder, services, {"GAITLOOP_SIM_PROFILE": "1.3:60"}, **settings) as rig:
         rig.walk(LIVE_TICKS)
+        used_mb = psutil.Process(rig.process("predictor").pid).memory_info().rss / 1e6
     delays = []
     for report in (report for report in rig.heard[RoundReport] if report.accepted):
         third = [each for each in rig.heard[StrideLabel] if each.leg_time_s < report.leg_time_s][-1]
@@ -59,10 +62,13 @@ def live_round(folder, method, model):
             delays.append(first.time_s - third.end_s)
     longest_s = max(delays, default=float("inf"))
     stride_s = median(label.end_s - label.start_s for label in rig.heard[StrideLabel])
-    return Row(
+    yield Row(
         f"live `{method}`: third stride's end to its model in use, longest of {len(delays)}",
         f"{longest_s:.2f} s",
         f"a stride: {stride_s:.2f} s",
         "less",
         longest_s < stride_s,
     )
+    if model != SHIPPED_MODEL:
+        measure = "predictor, with a model of the paper's recipe"
+        yield Row(measure, f"{used_mb:.0f} MB", "", "under 200 MB", used_mb < 200)
