@@ -24,6 +24,7 @@ from tests.benchmarks.harness import Row
 from tests.system.rig import running
 
 MINUTES = float(os.environ.get("GAITLOOP_BENCH_MINUTES", 10))
+ESTIMATES = 3000
 
 
 def keep_a_page_open(link, done):
@@ -78,9 +79,9 @@ def measure():
             bare = bare_times()
         cpu = {name: each.cpu_percent() for name, each in processes.items()}
         late_mb = {name: each.memory_info().rss / 1e6 for name, each in processes.items()}
-        ros = peers.ros_latencies_s(folder, ticks // 20)
+        ros = peers.ros_latencies_s(folder, ESTIMATES)
         controller.terminate()
-        ours = json.loads(controller.communicate()[0])
+        ours = json.loads(controller.communicate()[0])[-ESTIMATES:]  # those beside rospy's
         done.set()
 
     timing, missed = after.timing, after.counts["missed_ticks"] - before.counts["missed_ticks"]

@@ -4,6 +4,7 @@ import numpy as np
 from pydantic import Field
 
 from gaitloop.learning.packing import Packable, PackedStride
+from gaitloop.speed.model import SpeedModel
 from gaitloop.speed.stride import Stride
 
 CORESET_STRIDES = 64
@@ -23,3 +24,10 @@ class Coreset(Packable):
 
     def sample(self, count: int, rng: np.random.Generator) -> list[Stride]:
         return [self.strides[index] for index in rng.permutation(len(self.strides))[:count]]
+
+
+def split_seeds(model: SpeedModel) -> tuple[list[Stride], list[Stride]]:
+    """Pretraining's strides to replay, and those held out to measure its forgetting."""
+    # They come from each speed in turn, so the first fifth covers every speed.
+    fifth = len(model.seed_strides) // 5
+    return list(model.seed_strides[fifth:]), list(model.seed_strides[:fifth])

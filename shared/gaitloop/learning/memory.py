@@ -10,7 +10,7 @@ from pydantic import Field, SerializeAsAny, ValidationInfo, field_validator
 
 from gaitloop.choices import DEFAULT_LAMBDA, LAMBDA_RANGE, Method, Split
 from gaitloop.learning.bins import Bins, Entry
-from gaitloop.learning.coreset import Coreset
+from gaitloop.learning.coreset import Coreset, split_seeds
 from gaitloop.learning.methods import method_class
 from gaitloop.learning.methods.base import Adaptation
 from gaitloop.learning.metrics import Scoreboard, stride_error
@@ -51,11 +51,10 @@ class Lessons(Packable):
     def begin(cls, pretrained: SpeedModel) -> Self:
         """Pretraining is the first task, so that forgetting it counts as forgetting."""
         lessons, rng = cls(pretrained=pretrained), np.random.default_rng(0)
-        # Seed strides come from each speed in turn, so the first fifth covers them all.
-        fifth = len(pretrained.seed_strides) // 5
-        for stride in pretrained.seed_strides[fifth:]:
+        to_replay, held_out = split_seeds(pretrained)
+        for stride in to_replay:
             lessons.coreset.offer(stride, rng)
-        if held_out := list(pretrained.seed_strides[:fifth]):
+        if held_out:
             error = fmean(stride_error(pretrained, stride) for stride in held_out)
             lessons.scoreboard.add_task(held_out, error, error)
         return lessons

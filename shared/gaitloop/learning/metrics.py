@@ -1,8 +1,8 @@
 """Stability and plasticity, measured after each round (Johnson et al., eq. 4-9 and 19).
 
-The first task is pretraining, and each later one is the strides that came since the last.
-`e(k, j)` is the error on task j's held-out strides after round k. Only the first task and the
-latest are kept, so a round's cost stays flat.
+The first task is pretraining, if the model has seed strides, and each later one is the strides that
+came since the last. `e(k, j)` is the error on task j's held-out strides after round k. Only the
+first task and the latest are kept, so a round's cost stays flat.
 """
 
 from collections.abc import Sequence

@@ -7,6 +7,7 @@ from pydantic import Field
 
 from gaitloop.learning.augment import warp_stride
 from gaitloop.learning.bins import Bins, bin_of
+from gaitloop.learning.coreset import split_seeds
 from gaitloop.learning.jobs import Plan
 from gaitloop.learning.methods.base import Adaptation, Experience, Outcome, Update
 from gaitloop.learning.packing import PackedModel, PackedStride
@@ -63,7 +64,7 @@ class Default(Adaptation):
         for index in range(round(WARPED_SHARE * STRIDES)):
             own[index] = warp_stride(own[index], np.exp(rng.uniform(-LOG_TEMPO, LOG_TEMPO)))
         # Other wearers at all speeds. The coreset would not do: a long walk floods it.
-        anchors = list(experience.pretrained.seed_strides)
+        anchors, _ = split_seeds(experience.pretrained)
         plans = []
         for rate, share in CANDIDATES[:trainers]:
             replay = _draw(anchors, round(share * STRIDES), rng)
