@@ -51,11 +51,11 @@ class Calibration(Packable):
     """Optimal Balance: FM and FWT where RWIE is least, by lambda (eq. 20)."""
     lambda_weights: tuple[float, float, float] = PAPER_LAMBDA_WEIGHTS
 
-    def flat(self) -> bool:
-        """True unless lambda trades plasticity for stability, by a fifth of each goal or more."""
+    def trades(self) -> bool:
+        """Whether lambda trades plasticity for stability, by a fifth of each goal or more."""
         plastic, stable = self.goals[min(self.goals)], self.goals[max(self.goals)]
         less_forgetting = plastic.fm - stable.fm > abs(plastic.fm) / 5
-        return not (less_forgetting and stable.fwt - plastic.fwt > abs(plastic.fwt) / 5)
+        return less_forgetting and stable.fwt - plastic.fwt > abs(plastic.fwt) / 5
 
     def goal(self, balance_lambda: float) -> Goal:
         lambdas, goals = zip(*sorted(self.goals.items()), strict=True)

@@ -90,10 +90,10 @@ def test_the_weight_search_finds_a_bowls_lowest_grid_point_in_few_tries():
     assert len(tried) < 110
 
 
-def test_a_table_is_flat_unless_lambda_moves_both_goals():
+def test_lambda_trades_only_if_it_moves_both_goals():
     fm_only = {each: Goal(fm=goal.fm, fwt=-0.04) for each, goal in CALIBRATION.goals.items()}
-    assert not CALIBRATION.flat()
-    assert CALIBRATION.model_copy(update={"goals": fm_only}).flat()
+    assert CALIBRATION.trades()
+    assert not CALIBRATION.model_copy(update={"goals": fm_only}).trades()
 
 
 def test_the_statistics_agree_with_scipy_and_judge_claims():

@@ -54,6 +54,6 @@ def calibrate(
     if given:
         calibrated = replace(given, calibration=calibration.model_dump(mode="json"))
         calibrated.save(out / "model.safetensors")
-    if calibration.flat():
-        typer.echo("The table of goals is flat: lambda will not trade plasticity for stability.")
+    if not calibration.trades():
+        typer.echo("With these goals, lambda will not trade plasticity for stability.")
     typer.echo(f"Written to {out}: see calibration.html.")
