@@ -58,7 +58,7 @@ def _measure(rig, folder):
             times.append(to_fallback(act))
             acted_s = rig.frames[-1].leg_time_s - 0.01 - times[-1]
             ticks.append(sum(frame.leg_time_s > acted_s for frame in rig.frames) - 1)
-        shown = f"{max(ticks)} ticks, {max(times) * 1000:.0f} ms (worst of 5)"
+        shown = f"tick {max(ticks)}, {max(times) * 1000:.0f} ms (worst of 5)"
         return Row(measure, shown, "", "3 ticks", max(ticks) <= 3)
 
     killed = {}
